@@ -106,7 +106,8 @@ DENOISERS: dict[str, tuple[Callable[[Array], Array], int]] = {
 
 
 def denoise_recording(name: str, recording: Recording) -> Recording:
-    (denoiser, denoiser_rate), (samples, rate) = DENOISERS[name], recording
+    denoiser, denoiser_rate = DENOISERS[name]
+    samples, rate, _ = recording
     enhanced = denoiser(resample_poly(samples / FULL_SCALE, denoiser_rate, rate).astype(np.float32))
     return Recording(resample_poly(enhanced, rate, denoiser_rate)[: len(samples)] * FULL_SCALE, rate)
 

@@ -13,6 +13,7 @@ from scipy import signal
 import gvts
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
+from gvts.audio.scale import FULL_SCALE
 from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_pairs
 from gvts.training.simulation.rng import RATE, SimulationRng, scale_to_rms
@@ -39,7 +40,8 @@ CASES: dict[str, Case] = {
 def measure_loss(before: Array, speech: Array, model: str, rng: SimulationRng) -> float:
     clean = np.concatenate([before, speech], dtype=float)
     noisy = clean + rng.draw_white_noise(len(clean)) * LEVEL * 10 ** (FAINT_NOISE_DB / 20)
-    return float(20 * np.log10(speech.std() / gvts.enhance(noisy, RATE, model)[len(before) :].std()))
+    enhanced = gvts.enhance(noisy, RATE, model, full_scale=FULL_SCALE)
+    return float(20 * np.log10(speech.std() / enhanced[len(before) :].std()))
 
 
 def main(data: Path, *models: str) -> None:

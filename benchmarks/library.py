@@ -58,7 +58,7 @@ def main(kind: str, rspecifier: str, wspecifier: str) -> None:
     with Outputs() as outputs:
         writer = TableWriter(wspecifier, outputs)
         for key, load in read_table(Specifier.parse(rspecifier), read_audio, load_audio):
-            samples, rate = load()
+            samples, rate, _ = load()
             writer.write(key, CALLS[kind](samples[:, 0], rate).astype(np.float32, copy=False))
 
 

@@ -18,6 +18,7 @@ from scipy import signal
 import gvts
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
+from gvts.audio.scale import FULL_SCALE
 from gvts.experiments.corpora.mixing import BENCHMARK_MICROPHONES, build_microphone_filter, create_rng
 from gvts.experiments.report.layouts import LAYOUTS
 from gvts.experiments.report.results import Reference, Result
@@ -83,14 +84,15 @@ def attenuate_noise(mixture: Mixture) -> Mixture:
 
 def find_true_noise(mixture: Mixture, is_tracked: bool = False) -> dict[str, Any]:
     """The clean set has none, so there the estimate stays."""
-    log_bands = gvts.compute_fbank(mixture.noise, RATE) if mixture.has_noise else None
+    log_bands = gvts.compute_fbank(mixture.noise, RATE, full_scale=FULL_SCALE) if mixture.has_noise else None
     return {"noise": log_bands if is_tracked or log_bands is None else log_bands.mean(axis=0)}
 
 
 def find_true_channel(mixture: Mixture) -> dict[str, Any]:
     """The microphone's response, times the channel that gVTS2 finds in the clean recording."""
     response = signal.sosfreqz(mixture.sections, compute_band_edges(BandSettings())[1:-1], fs=RATE)[1]
-    return {"channel": gvts.estimate(mixture.clean, RATE, method="gvts2").channel + 2 * np.log(np.abs(response))}
+    clean_channel = gvts.estimate(mixture.clean, RATE, method="gvts2", full_scale=FULL_SCALE).channel
+    return {"channel": clean_channel + 2 * np.log(np.abs(response))}
 
 
 class Experiment(NamedTuple):
@@ -145,7 +147,9 @@ class Runner:
         return Result(self._reference, directory / f"hyp.{LM_WEIGHT}")
 
     def _list_audio(self, change: Callable[[Mixture], Mixture] | None) -> list[Array]:
-        return [change(mixture).mix() if change else mixture.utterance.samples for mixture in self.mixtures]
+        return [
+            (change(mixture).mix() if change else mixture.utterance.samples) / FULL_SCALE for mixture in self.mixtures
+        ]
 
     def _score_mfcc(self, change: Callable[[Mixture], Mixture] | None, cmvn: str) -> Result:
         return self.decode(

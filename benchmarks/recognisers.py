@@ -76,7 +76,7 @@ def apply_front_end(front_end: str, samples: Array) -> Array:
     name, _, reduction = front_end.partition(":")
     if name == "gvts":
         limit = float(reduction or AudioSettings.max_reduction)
-        return round_to_int16(gvts.enhance(1.0 * samples, RATE, max_reduction=limit))
+        return round_to_int16(gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, max_reduction=limit))
     return samples if name == "plain" else round_to_int16(denoise_recording(name, Recording(samples, RATE)).samples)
 
 

@@ -21,10 +21,10 @@ rows:
   - {name: fine-tuned, features: gvts compensate --output=mfcc, trainer: gvts train, frozen: MFCC, optional: true}
 
   # Our VTS method, and then without each of its ingredients
-  - {name: HMM, features: gvts compensate --gmn, model: "", optional: true}
-  - {name: HMM-no-update, features: gvts compensate --gmn --environment-iterations=0, model: "", optional: true}
-  - {name: HMM-no-transitions, features: gvts compensate --gmn --transitions=false, model: "", optional: true}
-  - {name: HMM-no-voice, features: gvts compensate --gmn --normalise-voice=false, model: "", optional: true}
+  - {name: HMM, features: gvts compensate --gmn, model: --alpha=0.075, optional: true}
+  - {name: HMM-no-update, features: gvts compensate --gmn --environment-iterations=0, model: --alpha=0.075, optional: true}
+  - {name: HMM-no-transitions, features: gvts compensate --gmn --transitions=false, model: --alpha=0.075, optional: true}
+  - {name: HMM-no-voice, features: gvts compensate --gmn --normalise-voice=false, model: --alpha=0.075, optional: true}
 
   # Further terms, estimators and spectra
   - {name: gVTS1-phase, features: gvts compensate --method=gvts1 --phase-variance, model: --alpha=0.05, optional: true}

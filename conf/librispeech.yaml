@@ -25,8 +25,8 @@ rows:
   # Beyond the paper, with no network
   - {name: gVTS2-MFCC, features: gvts compensate --method=gvts2 --output=mfcc, frozen: MFCC, optional: true}
   - {name: gVTS2-tracking, features: gvts compensate --method=gvts2 --noise-estimator=tracking, frozen: gMFCC-0.05, optional: true}
-  - {name: HMM, features: gvts compensate --method=hmm --gmn, model: "", optional: true}
-  - {name: HMM-Multi2, features: gvts compensate --method=hmm --gmn, model: "", train: multi2, optional: true}
+  - {name: HMM, features: gvts compensate --method=hmm --gmn, model: --alpha=0.075, optional: true}
+  - {name: HMM-Multi2, features: gvts compensate --method=hmm --gmn, model: --alpha=0.075, train: multi2, optional: true}
 
   # The shipped model, before the MFCC row's own acoustic model; and then with one that is trained on its output
   - {name: default, label: gvts base-3, features: gvts compensate --output=mfcc, frozen: MFCC}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     """Import on first use: the command must set the BLAS thread count before NumPy loads."""
     if name == "__version__":
-        return import_module("importlib.metadata").version("gvts")
+        return import_module("gvts.version").VERSION
     if name == "__all__" or not name.startswith("_"):
         api = import_module("gvts.api")
         if name == "__all__" or name in api.__all__:

@@ -16,6 +16,14 @@ class NotAudioError(GvtsError):
     """No decoder recognises the file."""
 
 
+class NoAudioTrackError(NotAudioError):
+    """A valid file of another kind, such as an image or a video without sound."""
+
+
+class FatalError(Exception):
+    """A fault of the whole run, such as a failed write. It is no GvtsError, so --skip-bad never hides it."""
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise GvtsError(message)

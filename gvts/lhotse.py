@@ -107,10 +107,11 @@ class GvtsExtractor(FeatureExtractor):
 class GvtsEnhance(AudioTransform):
     model: str = ""  # A file, in place of the shipped model
     options: dict[str, Any] = field(default_factory=dict)  # Those of gvts.enhance.
+    sampling_rate: int | None = None  # Lhotse passes the rate after all transforms, which a later one may change.
 
     def __call__(self, samples: Array, sampling_rate: int) -> Array:
         """Shape (channels, samples)."""
-        return enhance(samples.T, sampling_rate, self.model or None, **self.options).T
+        return enhance(samples.T, self.sampling_rate or sampling_rate, self.model or None, **self.options).T
 
     def reverse_timestamps(
         self, offset: float, duration: float | None, sampling_rate: int
@@ -121,4 +122,5 @@ class GvtsEnhance(AudioTransform):
 def enhanced(recording: Recording, model: str | os.PathLike[str] = "", **options: Any) -> Recording:
     """The same recording, whose audio is enhanced whenever it is loaded."""
     check_options(options, AudioSettings, LiveOptions)
-    return fastcopy(recording, transforms=[*(recording.transforms or []), GvtsEnhance(os.fspath(model), options)])
+    transform = GvtsEnhance(os.fspath(model), options, recording.sampling_rate)
+    return fastcopy(recording, transforms=[*(recording.transforms or []), transform])

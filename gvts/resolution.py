@@ -54,6 +54,11 @@ FEATURE_OPTION_GROUPS: tuple[type[Options], ...] = (
 )
 
 
+def states_sample_rate(user_options: dict[str, Any]) -> bool:
+    """If so, features are computed at --sample-frequency or its default, whatever the audio's rate is."""
+    return any(map(user_options.get, ("sample_frequency", "allow_downsample", "allow_upsample")))
+
+
 def resolve_feature_settings(
     reference: ModelReference, user_options: dict[str, Any], audio_rate: float | None = None
 ) -> FrontEndSettings[BandSettings]:
@@ -62,7 +67,8 @@ def resolve_feature_settings(
     is_usable = not options.live or options.method == "network"
     require(is_usable, f"--live is for --method=network, not {options.method}")
     if not reference and options.method in PAPER_METHODS:
-        reference = GVTS_MODELS.get(user_options.get("sample_frequency", audio_rate) or 0, GVTS_MODELS[16000])
+        rate = user_options.get("sample_frequency") if states_sample_rate(user_options) else audio_rate
+        reference = GVTS_MODELS.get(rate or 0, GVTS_MODELS[16000])
     model, model_name = resolve_model_and_name(reference, options.live)
     method = user_options.get("method", "network" if model.network else "hmm")
     if options.live:
@@ -147,10 +153,6 @@ def _build_feature_front_end(
 ) -> FrontEnd[BandSettings]:
     method = FrontEndOptions.from_values(user_options).method
     has_free_rate = not ENHANCERS[method].needs_model_bands and (model is None or model.network)
-    if (
-        follows_rate
-        and has_free_rate
-        and not (user_options.get("allow_downsample") or user_options.get("allow_upsample"))
-    ):
+    if follows_rate and has_free_rate and not states_sample_rate(user_options):
         user_options = {"sample_frequency": rate, **user_options}
     return FrontEnd(resolve_feature_settings(model, user_options, rate))

@@ -50,6 +50,9 @@ require_plain_paths() {
 # get_shared_mode DIRECTORY: the mode for data derived from it, no more open than it or the umask is.
 get_shared_mode() { printf %o $((0$(stat -Lc %a "$1") & 0777 & ~$(umask) | 0700)); }
 
+# The time in microseconds, so that no later run has the same number.
+make_run_number() { date +%Y%m%d%H%M%S%6N; }
+
 # split_list FILE N PREFIX: write PREFIX.1 ... PREFIX.N in order, none empty; print how many.
 split_list() {
   local lines
@@ -73,19 +76,27 @@ format_wav_rspecifier() {
 
 # run_jobs N LOG COMMAND...: run through $cmd, with JOB standing for 1 to N.
 # Each job creates a marker file, since a launcher that misreads its arguments may succeed without running them all.
+# The next call with this LOG deletes the markers' directory, so that the queued jobs of a killed run do nothing.
 run_jobs() {
-  local launcher job markers
+  local launcher job markers delay
   read -ra launcher <<<"${cmd:-gvts-run.sh}"
-  for ((job = 1; job <= $1; job++)); do markers+=("${2//JOB/$job}.done"); done
-  rm -f "${markers[@]}" "${markers[@]%.done}"
+  rm -rf "${2//JOB/all}".jobs.*
+  for ((job = 1; job <= $1; job++)); do rm -f "${2//JOB/$job}"; done
+  markers=${2//JOB/all}.jobs.$(make_run_number)
+  mkdir -p "$markers"
   # queue.pl sources path.sh in each job, which may replace the PATH.
   # shellcheck disable=SC2016
-  "${launcher[@]}" "JOB=1:$1" "$2" export "GVTS_PATH=$PATH" \&\& export 'PATH=$PATH:$GVTS_PATH' \&\& \
-    "${@:3}" \&\& touch "$2.done" || return
-  for job in "${markers[@]}"; do
-    [[ -f $job ]] || die "'${launcher[*]}' succeeded, but did not finish the job of ${job%.done}"
+  "${launcher[@]}" "JOB=1:$1" "$2" test -d "$markers" \&\& \
+    export "GVTS_PATH=$PATH" \&\& export 'PATH=$PATH:$GVTS_PATH' \&\& "${@:3}" \&\& touch "$markers/JOB" || return
+  for ((job = 1; job <= $1; job++)); do
+    # NFS may show a file late. A change to the directory refreshes the client's cache of it.
+    for delay in 0.1 0.2 0.5 1 2 4 8; do
+      [[ ! -f $markers/$job ]] || break
+      sleep $delay && touch "$markers/refresh.$job.$delay"
+    done
+    [[ -f $markers/$job ]] || die "'${launcher[*]}' succeeded, but did not finish the job of ${2//JOB/$job}"
   done
-  rm "${markers[@]}"
+  rm -r "$markers"
 }
 
 # print_job_logs N LOG: print those logs, if they exist.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Run jobs as one Slurm job array and wait for them. It takes the arguments of Kaldi's slurm.pl.
 # --mem (for each CPU), --num-threads, --gpu, --max-jobs-run and --config mean what they do there.
+# The default config file is conf/slurm.conf, if it exists.
 # Any other option goes to sbatch, unless the config file defines it.
 #
 # Usage:   gvts-slurm.sh [options] [JOB=1:N] LOG COMMAND...
@@ -39,9 +40,12 @@ apply_rule() {
   sbatch_options+=("${words[@]}")
 }
 
+config=''
+[[ ! -f conf/slurm.conf ]] || config=conf/slurm.conf
 for ((i = 0; i < ${#job_options[@]}; i += 2)); do
-  [[ ${job_options[i]} != --config ]] || read_config "${job_options[i + 1]}"
+  [[ ${job_options[i]} != --config ]] || config=${job_options[i + 1]}
 done
+[[ -z $config ]] || read_config "$config"
 for ((i = 0; i < ${#job_options[@]}; i += 2)); do
   option=${job_options[i]} value=${job_options[i + 1]}
   name=${option#--} name=${name//-/_}

@@ -15,3 +15,8 @@ for list in wav.scp segments text utt2spk; do
 done
 make_gmfcc.sh --nj "${nj:-1}" --cmd "${cmd:-gvts-run.sh}" --compress false --mfcc-config "$config" \
   --skip-bad "${skip_bad:-false}" --front-end "$4" --model "$model" "$dir"
+
+# The run's number must not reach the step's checksum, or equal features would redo the steps after them.
+archives=$(realpath "$dir"/data/gmfcc_*)
+mv "$archives" "${archives%/*}/gmfcc"
+sed -i "s|/data/gmfcc_[^/]*/\([^/]*\)\$|/data/gmfcc/\1|" "$dir"/{feats,cmvn}.scp

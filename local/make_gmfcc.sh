@@ -7,7 +7,7 @@
 #   --method NAME         gvts1 or gvts2 (the paper's), hmm or network
 #   --output KIND         gmfcc, or mfcc, fbank or plp, which read their options as Kaldi does
 #   --model FILE          enhance with this model, not a shipped one; with none of these three, plain gMFCCs
-#   --alpha A             the power law's exponent; 0.05 gives the plain gMFCCs that match --method gvts2
+#   --alpha A             the power law's exponent (0.05)
 #   --mfcc-config FILE    feature options (conf/mfcc.conf, if it exists)
 #   --fbank-config FILE, --plp-config FILE   the same for those outputs (conf/fbank.conf, conf/plp.conf)
 #   --nj N                parallel jobs (4)
@@ -56,12 +56,9 @@ require_plain_paths "$name" "$data" "$logs" "$store" "$model" "$config"
 mkdir -p "$logs" "$store"
 
 # Each run has its own archives, so that a backup of feats.scp still opens, and a failed run changes nothing.
-run=1
-until mkdir -m "$(get_shared_mode "$data")" "$store/gmfcc_$name.$run" 2>/dev/null; do
-  [[ -e $store/gmfcc_$name.$run ]] || die "cannot write in $store"
-  ((run++))
-done
-out=$store/gmfcc_$name.$run
+# The name is never used again, as the jobs of a killed run may still write to it.
+out=$store/gmfcc_$name.$(make_run_number)
+mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot write in $store"
 tmp=$out/tmp
 mkdir "$tmp"
 spread=()
@@ -109,7 +106,7 @@ if ! run_jobs "$parts" "$log" "${tool[@]}" "${options[@]}" ${model:+"$model"} \
 fi
 
 description=$(print_job_logs "$parts" "$log" | sed -n '/^Method /p' | sort -u)
-[[ $description != *$'\n'* ]] || die "the jobs chose different models, as $data mixes sample rates; see $log"
+[[ $description != *$'\n'* ]] || die "the jobs chose different models, as $data mixes sample rates; set --sample-frequency in the config file"
 [[ -z $description ]] || echo "$description"
 for table in feats.scp utt2num_frames utt2dur "${weights[@]}"; do
   sort -k1,1 "$tmp/$table".* >"$tmp/$table"

@@ -24,7 +24,7 @@ source "$root/local/setup.sh"
 # shellcheck source=local/rows.sh
 source "$root/local/rows.sh"
 
-stage=1 stop_stage=99 rows='' nj=$(get_cpu_count) cmd=gvts-run.sh
+stage=1 stop_stage=99 rows='' nj=$(get_cpu_count) cmd=gvts-run.sh is_new_work=false
 model_options=() decode_options=() test_sets=(test) error_plots=(alpha snr) shared_start=false
 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50"
 experiment='' feature_config='' work='' test_set='' lda_mllt=false cmvn=mean extras=recipes example=none cer=false
@@ -58,24 +58,31 @@ start_recipe() {
   set_up "$root" "$extras"
   export nj cmd
   row_list=$(gvts list-rows "--rows=$rows" "$experiment")
-  local kaldi
-  kaldi=$(command -v gmm-est)
-  data_code=$(cd "$root/gvts" && compute_code_digest experiments/corpora audio files kaldi cli/prepare.py)
-  audio_code=$(cd "$root" && compute_code_digest gvts/{audio,files,kaldi,cli/{copy_audio,reading}.py} local/{run_outside,gvts-common}.sh)
-  feature_code=$(cd "$root" && compute_code_digest gvts/*.py gvts/{audio,cli,enhancers,features,files,kaldi,model})
-  feature_code+=$(cd "$root/gvts" && compute_digest model/shipped_models)
-  trainer_code=$(cd "$root/gvts" && compute_code_digest training)
-  feature_scripts=$(cd "$root/local" && compute_code_digest make_{features,gmfcc}.sh simulate_features.sh run_outside.sh gvts-common.sh)
-  model_code="$kaldi $(cd "$root/local" && compute_code_digest train_model.sh model_input.sh gvts-common.sh)"
-  graph_code="$kaldi $(cd "$root/local" && compute_code_digest compile_lang.sh make_graph.sh)"
-  decode_code="$kaldi $(cd "$root/local" && compute_code_digest decode{,_pretrained}.sh model_input.sh gvts-common.sh)"
-  decode_code+=$(cd "$root/gvts" && compute_code_digest experiments/gmm_likelihoods.py training/tdnn.py cli/{compute_likes,cmvn}.py kaldi/cmvn.py fast_math.py)
-  tdnn_code=$(cd "$root" && compute_code_digest local/train_tdnn.sh gvts/{cli/train_tdnn.py,training/{tdnn,optimisation,options,context}.py})
-  mkdir -p "$work"
+  read_code_digests
+  [[ -d $work ]] || { mkdir -p "$work" && is_new_work=true; }
   exec 9>"$work/.gvts-work"
   flock -n 9 || die "another recipe is running in $work"
   results=$work row_config=$feature_config
   if [[ $back_end == tdnn ]]; then use_tdnn; fi
+}
+
+# A step is redone if the code that it runs has changed.
+read_code_digests() {
+  local kaldi digests cli=gvts/cli common="local/gvts-common.sh gvts/cli/main.py"
+  kaldi=$(command -v gmm-est)
+  digests=$(compute_code_digests "$cli/prepare.py" \
+    "$common local/run_outside.sh $cli/copy_audio.py" \
+    "$cli/compute.py $cli/compensate.py $cli/enhance/tool.py $cli/cmvn.py" \
+    "$cli/train.py $cli/simulate.py" \
+    "$common local/make_features.sh local/make_gmfcc.sh local/simulate_features.sh local/run_outside.sh $cli/copy_audio.py" \
+    "$common local/train_model.sh local/model_input.sh $cli/cmvn.py" \
+    "local/compile_lang.sh local/make_graph.sh" \
+    "$common local/decode.sh local/decode_pretrained.sh local/model_input.sh $cli/compute_likes.py $cli/cmvn.py" \
+    "$common local/train_tdnn.sh $cli/train_tdnn.py")
+  read -r data_code audio_code feature_code trainer_code feature_scripts model_code graph_code decode_code tdnn_code \
+    <<<"${digests//$'\n'/ }"
+  feature_code+=$(cd "$root/gvts" && compute_digest model/shipped_models)
+  model_code+=$kaldi graph_code+=$kaldi decode_code+=$kaldi
 }
 
 # Its rows lie beside those of the GMM-HMM, and share their data and alignments.
@@ -99,8 +106,9 @@ require_directories() {
   local name
   for name; do
     [[ -d ${!name} ]] || die "--$name must name a directory; see --help"
-    # The work directory will hold copies of the transcripts or the audio.
-    chmod "$(printf %o $((0$(stat -Lc %a "$work") & (0$(get_shared_mode "${!name}") | 07000))))" "$work"
+    # The work directory will hold copies of the transcripts or the audio. One that existed keeps its mode.
+    umask "$(printf %o $((0777 & ~0$(get_shared_mode "${!name}"))))"
+    [[ $is_new_work == false ]] || chmod "$(umask -S)" "$work"
   done
 }
 

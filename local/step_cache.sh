@@ -7,8 +7,8 @@ compute_digest() {
     sort -z | xargs -0 -r cksum | sha256sum
 }
 
-# compute_code_digest PATH...: like compute_digest, but ignoring comments and help.
-compute_code_digest() { python "$(dirname "${BASH_SOURCE[0]}")/code_digest.py" "$@"; }
+# compute_code_digests "PATH ..."...: a line for each group of source files and their imports, ignoring comments and help.
+compute_code_digests() { python "$(dirname "${BASH_SOURCE[0]}")/code_digest.py" "$@"; }
 
 # compute_listing_digest DIRECTORY...: like compute_digest, but from sizes and times, for corpora that are too large to read twice.
 compute_listing_digest() { { find -L "$@" -type f -printf '%p %s %T@\n' 2>/dev/null || true; } | sort | sha256sum; }

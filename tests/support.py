@@ -12,6 +12,7 @@ import kaldiio
 import numpy as np
 import soundfile
 
+from gvts.audio.scale import round_to_int16
 from gvts.cli.main import run
 from gvts.experiments.corpora.mixing import create_rng, draw_noise_at_snr
 
@@ -32,7 +33,9 @@ def run_cli_successfully(*words):
 
 def get_error_line(errors):
     """The one line that a failing tool ends with. Only warnings may come before it."""
-    (line,) = (line for line in errors.splitlines() if not line.startswith(("warning", "Done", "Method")))
+    (line,) = (
+        line for line in errors.splitlines() if not line.startswith(("warning", "Done", "Method", "The model has"))
+    )
     return line
 
 
@@ -124,11 +127,11 @@ def draw_white_noise(samples, snr_db):
 
 
 def add_noise(samples, snr_db=10):
-    return samples + draw_white_noise(samples, snr_db)
+    return round_to_int16(samples + draw_white_noise(samples, snr_db))
 
 
 def concatenate_at_equal_rms(utterances):
-    return np.concatenate([samples * (1000 / samples.std()) for samples in utterances])
+    return round_to_int16(np.concatenate([samples * (1000 / samples.std()) for samples in utterances]))
 
 
 def compute_distance(features, reference):

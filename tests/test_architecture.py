@@ -9,11 +9,10 @@ from pathlib import Path
 from support import ROOT, add_noise, compute_distance, read_ark, read_code_blocks, run_shell, write_wav_scp
 
 import gvts
-from gvts.audio.scale import round_to_int16
 
 # A module may import from its own layer's package, and from any earlier layer.
 LAYERS = [
-    {"errors"},
+    {"errors", "version"},
     {"arrays", "eta", "jit", "options"},
     {"fast_math", "files"},
     {"audio"},
@@ -47,7 +46,7 @@ def test_documented_enhancer_needs_one_file_and_one_line(samples):
     Path("gvts/enhancers/subtraction.py").write_text(source)
     with open("gvts/enhancers/registry.py", "a") as registry:
         registry.write(registration)
-    noisy = round_to_int16(add_noise(samples))
+    noisy = add_noise(samples)
     audio = write_wav_scp({"u": noisy})
     (command,) = read_code_blocks("contributing", "Add an enhancer", "sh")
     run_shell(re.sub(r"^gvts", f"{sys.executable} -m gvts", command).replace("scp:wav.scp", audio))

@@ -8,8 +8,6 @@ import pytest
 import soundfile
 from support import ROOT, add_noise, run_shell, write_wav_scp
 
-from gvts.audio.scale import round_to_int16
-
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -29,7 +27,7 @@ def test_links_resolve(page):
 @pytest.mark.parametrize("page", ["../README", "commands", "drop-in", "audio", "training", "research"])
 def test_commands_run(page, training, held_out):
     """Recipes and the contributors' example have their own tests."""
-    noisy = {f"u{index}": round_to_int16(add_noise(samples)) for index, samples in enumerate(held_out[:2])}
+    noisy = {f"u{index}": add_noise(samples) for index, samples in enumerate(held_out[:2])}
     write_wav_scp(noisy, directory="data/test")
     write_wav_scp({f"u{index:03}": samples for index, samples in enumerate(training)}, directory="data/train")
     for directory in ("noisy", "my-noises", "my-rooms", "conf"):

@@ -1,11 +1,17 @@
 """Compiled kernels, where the cache or the arrays are read-only."""
 
+import os
+import sys
+import types
 from dataclasses import replace
+from pathlib import Path
 
 import numba.core.caching
 import numpy as np
+import pytest
 
 import gvts
+from gvts import jit
 from gvts.jit import compile_kernel
 
 
@@ -15,6 +21,42 @@ def test_kernel_runs_without_a_writable_cache(monkeypatch):
 
     monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", deny_access)
     assert compile_kernel(lambda x: x + 1)(1) == 2
+
+
+@pytest.fixture
+def load_kernel(monkeypatch):
+    """Each call stands for a new process. The constant stands for code in another file, which Numba does not track."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "cache")
+    Path("kernel.py").write_text("def add_constant(x):\n    return x + CONSTANT\n")
+
+    def load(constant):
+        module = types.ModuleType("kernel")
+        monkeypatch.setitem(sys.modules, "kernel", module)
+        module.CONSTANT = constant
+        exec(compile(Path("kernel.py").read_text(), Path("kernel.py").absolute(), "exec"), vars(module))
+        return compile_kernel(module.add_constant)
+
+    return load
+
+
+def test_cache_is_keyed_by_the_version(load_kernel, monkeypatch):
+    assert load_kernel(1)(0) == load_kernel(2)(0) == 1
+    monkeypatch.setattr(jit, "VERSION", "next")
+    assert load_kernel(2)(0) == 2
+
+
+@pytest.mark.parametrize("size", [0, 100])
+def test_damaged_cache_costs_a_compilation(size, load_kernel):
+    load_kernel(1)(0)
+    (path,) = Path("cache").rglob("*.kernel")
+    os.truncate(path, size)
+    assert load_kernel(2)(0) == load_kernel(3)(0) == 2
+
+
+def test_failed_write_leaves_no_kernel(load_kernel, monkeypatch):
+    write_bytes = Path.write_bytes
+    monkeypatch.setattr(Path, "write_bytes", lambda _, content: write_bytes(Path("/dev/full"), content))
+    assert load_kernel(1)(0) == 1 and load_kernel(2)(0) == 2
 
 
 def test_model_may_have_read_only_arrays(model, samples):

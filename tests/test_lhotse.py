@@ -36,6 +36,19 @@ def test_enhanced_recording_survives_its_manifest(samples):
     np.testing.assert_array_equal(stored.load_audio(**part)[0], expected)
 
 
+def test_enhancement_keeps_its_rate_before_resampling(samples):
+    soundfile.write("noisy.wav", add_noise(samples), 16000)
+    recording = enhanced(lhotse.Recording.from_file("noisy.wav"))
+    soundfile.write("enhanced.wav", recording.load_audio()[0], 16000, "FLOAT")
+    expected = lhotse.Recording.from_file("enhanced.wav").resample(8000).load_audio()
+    np.testing.assert_allclose(recording.resample(8000).load_audio(), expected, atol=1e-5)
+
+
+def test_transform_that_was_stored_without_a_rate_opens(samples):
+    transform = lhotse.augmentation.AudioTransform.from_dict({"name": "GvtsEnhance", "kwargs": {"model": ""}})
+    np.testing.assert_array_equal(transform(samples[None], 16000)[0], gvts.enhance(samples, 16000))
+
+
 def test_misspelt_option_is_refused(model_file):
     with pytest.raises(gvts.GvtsError, match="unknown option ouput"):
         GvtsExtractor(GvtsConfig(model_file, {"ouput": "fbank"}))

@@ -20,7 +20,6 @@ from support import (
 )
 
 import gvts
-from gvts.audio.scale import round_to_int16
 from gvts.model.network import Network
 from gvts.model.shipped import load_shipped_model
 
@@ -45,9 +44,9 @@ def run_stream(samples, sizes, rate=16000, **options):
 def test_output_does_not_depend_on_chunk_sizes(rate, options, samples):
     rng = np.random.default_rng(rate)
     for length in (len(samples), *rng.integers(1000, 3000, 3)):
-        noisy = add_noise(samples)[-length:]
+        noisy = add_noise(samples)[-length:] / 32768
         if options["output"] == "audio":
-            whole, tolerance = gvts.enhance(noisy, rate, live=True), 0.1
+            whole, tolerance = gvts.enhance(noisy, rate, live=True), 0.1 / 32768
         else:
             whole, tolerance = gvts.compensate(noisy, rate, live=True, **options), 2e-3
         for sizes in (np.ones(min(length, 3000), int), rng.integers(0, 700, 200), rng.geometric(1e-4, 9)):
@@ -91,12 +90,12 @@ def test_stream_tracks_changing_noise_in_constant_memory(held_out):
             if index % 2
             else np.convolve(draw_white_noise(speech, 5), np.ones(4) / 2, "same")
         )
-        actual = np.vstack([stream.accept(chunk) for chunk in np.split(speech + noise, 40)])
+        actual = np.vstack([stream.accept(chunk / 32768) for chunk in np.split(speech + noise, 40)])
         actual, results = (
             actual[2000 * index - results :],
             results + len(actual),
         )  # The first belong to the round before.
-        plain = gvts.compute_fbank(speech + noise, 16000)
+        plain = gvts.compute_fbank(speech + noise, 16000, full_scale=32768)
         assert compute_distance(actual[200:1900], clean[200:1900]) < 0.8 * compute_distance(
             plain[200:1900], clean[200:1900]
         )
@@ -106,14 +105,14 @@ def test_stream_tracks_changing_noise_in_constant_memory(held_out):
 
 
 def test_command_gives_what_a_stream_would(samples):
-    noisy = round_to_int16(add_noise(samples))
+    noisy = add_noise(samples)
     actual = compute_gvts_features("compensate", "--live", "--output=mfcc", write_wav_scp({"u": noisy}))["u"]
     np.testing.assert_allclose(actual, run_stream(noisy, [320] * 200, output="mfcc", seed="u"), atol=2e-3)
 
 
 def test_pipe_produces_output_before_end_of_input(samples):
     noisy, line = (
-        round_to_int16(add_noise(samples))[:16000],
+        add_noise(samples)[:16000],
         [sys.executable, "-m", "gvts", "enhance", "--live", "-", "-"],
     )
     with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
@@ -156,25 +155,16 @@ def test_deep_copy_has_its_own_state(output, held_out):
     np.testing.assert_array_equal(stream.accept(held_out[1]), duplicate.accept(held_out[1]))
 
 
-@pytest.mark.parametrize("opening", ["dither", "integer dither", "fade", "zeros"])
-def test_float_stream_may_open_quietly(opening, samples):
-    rng = np.random.default_rng(0)
-    prefix = {
-        "dither": rng.triangular(-1, 0, 1, 32000),
-        "integer dither": rng.integers(-1, 2, 32000),
-        "fade": np.linspace(0, 1, 8000) * add_noise(samples)[:8000],
-        "zeros": np.zeros(32000),
-    }[opening]
-    audio = np.r_[prefix, add_noise(samples)]
-    expected = gvts.compensate(audio, 16000, live=True, output="mfcc")
-    for sizes in ([160] * 900, [7001] * 20):
-        np.testing.assert_allclose(run_stream(audio, sizes, output="mfcc"), expected, atol=2e-3)
-
-
-@pytest.mark.parametrize(("factor", "dtype"), [(2**-15, np.float32), (2**16, np.int32)])
-def test_stream_takes_the_scales_that_arrays_do(factor, dtype, samples):
-    noisy = round_to_int16(add_noise(samples))
-    scaled = (noisy * float(factor)).astype(dtype)
+@pytest.mark.parametrize(
+    ("full_scale", "dtype", "options"),
+    [(1, np.float32, {}), (2**31, np.int32, {"full_scale": 2**31}), (32768, float, {"full_scale": 32768})],
+)
+def test_stream_gives_the_same_output_at_the_same_time_on_any_scale(full_scale, dtype, options, samples):
+    """It opens with loud white noise, which a guess at the scale would take for dither."""
+    noisy = np.r_[np.random.default_rng(0).normal(0, 3600, 4000).astype(np.int16), add_noise(samples)[:8000]]
+    factor = full_scale / 32768
     for output, unit, tolerance in (("mfcc", 1, 2e-3), ("audio", factor, 1)):
-        actual = run_stream(scaled, [333] * 300, output=output) / unit
-        np.testing.assert_allclose(actual, run_stream(noisy, [333] * 300, output=output), atol=tolerance)
+        stream, reference = gvts.Stream(16000, output=output, **options), gvts.Stream(16000, output=output)
+        for chunk in np.array_split(noisy, 36):
+            actual, expected = stream.accept((chunk * factor).astype(dtype)) / unit, reference.accept(chunk)
+            np.testing.assert_allclose(actual, expected, atol=tolerance)

@@ -1,21 +1,23 @@
 """A recording in memory, or as a sequence of blocks. Samples are on the 16-bit scale."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.audio.scale import FULL_SCALE
 from gvts.errors import require
 
 BLOCK_FRAMES = 1 << 18
 MAX_SAMPLES = 1 << 29  # Over all channels: nine hours of mono at 16 kHz.
+FLOAT_SUBTYPES = "FLOAT", "DOUBLE"
 
 
 class Audio(NamedTuple):
     samples: Array  # (frames, channels), int16 or float32
     rate: int
+    source: Path | None = None  # The file that it was read from, whose permissions limit those of a copy
 
 
 class AudioBlocks(NamedTuple):
@@ -24,21 +26,23 @@ class AudioBlocks(NamedTuple):
     channel_count: int
     frame_count: int
     subtype: str = "PCM_16"  # libsndfile's name for the sample encoding
-    float_factor: float = FULL_SCALE  # The factor that was applied to float samples, which writing undoes
+    full_scale: float = 1.0  # Of the stored samples, if they are floats
+    source: Path | None = None
 
     @classmethod
     def from_audio(cls, audio: Audio) -> AudioBlocks:
         frame_count, channel_count = audio.samples.shape
         blocks = [audio.samples[start : start + BLOCK_FRAMES] for start in range(0, frame_count, BLOCK_FRAMES)]
-        return cls(blocks, audio.rate, channel_count, frame_count)
+        return cls(blocks, audio.rate, channel_count, frame_count, source=audio.source)
 
     def to_audio(self) -> Audio:
         check_sample_count(self.frame_count * self.channel_count)
-        samples, start = np.empty((self.frame_count, self.channel_count), np.float32), 0
+        samples = np.empty((self.frame_count, self.channel_count), np.float32)
+        start = 0
         for block in self.blocks:
             samples[start : start + len(block)] = block
             start += len(block)
-        return Audio(samples[:start], self.rate)
+        return Audio(samples[:start], self.rate, self.source)
 
 
 def check_sample_count(sample_count: int) -> None:

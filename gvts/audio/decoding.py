@@ -1,6 +1,5 @@
-"""Decoding a seekable file: by libsndfile with the checks that it omits, or else by FFmpeg."""
+"""Decoding a seekable file by its content, never by its name: PCM by libsndfile, and the rest by FFmpeg."""
 
-import mmap
 import os
 import re
 from collections.abc import Iterator
@@ -9,88 +8,79 @@ from typing import IO
 import soundfile
 
 from gvts.arrays import Array
-from gvts.audio.blocks import BLOCK_FRAMES, AudioBlocks
-from gvts.audio.integrity import MP3_LENGTH_TAGS, check_file_count, check_ogg_end, find_file_starts
-from gvts.audio.scale import FULL_SCALE, find_float_scale_factor
-from gvts.audio.wav import MAX_METADATA_BYTES, MIN_PLACEHOLDER_SIZE, is_wav, read_wav_header
+from gvts.audio.blocks import BLOCK_FRAMES, FLOAT_SUBTYPES, AudioBlocks
+from gvts.audio.integrity import TRUNCATED_MESSAGE, check_file_end, check_single_file
+from gvts.audio.scale import FULL_SCALE, get_scale_factor
+from gvts.audio.wav import check_wav_end, is_placeholder, is_wav, read_wav_header
 from gvts.errors import GvtsError, require
 
-FLOAT_SUBTYPES = "FLOAT", "DOUBLE"
-_UNKNOWN_FRAME_COUNT = 1 << 62
+# libsndfile reads FLAC, Ogg and MP3 too, but ignores their timestamps and some of their damage.
+_COMPRESSED_PREFIXES = b"fLaC", b"OggS", b"ID3", b"\xff"
 # libsndfile reads a truncated file without an error, but its log compares the header with the file.
 _SIZE_MISMATCH = re.compile(r"(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)")
-_SPHERE_FRAME_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
+_SPHERE_FRAME_COUNT = re.compile(rb"NIST_1A.*sample_count -i (\d{1,18})", re.DOTALL)
 
 
-def decode_file(file: IO[bytes]) -> AudioBlocks:
-    """The result has a descriptor of its own, so `file` may be closed."""
-    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        signatures, header = find_file_starts(content), content[:1024]
-        check_file_count(len(signatures))
-        if header.startswith(b"OggS"):
-            check_ogg_end(content)
-    sphere_header = header if header.startswith(b"NIST_1A") else b""
-    require(
-        b"shorten" not in sphere_header,
-        "shorten-coded SPHERE cannot be read directly; in wav.scp write: sph2pipe -f wav FILE |",
-    )
-    sound_file = None if is_wav(header) and _understates_length(file) else _open_sound_file(file)
-    # Without a length tag, libsndfile estimates an MP3's length from its first frame, and stops there.
-    if not sound_file or (sound_file.format == "MP3" and not set(signatures) & set(MP3_LENGTH_TAGS)):
+def decode_file(file: IO[bytes], full_scale: float = 1.0) -> AudioBlocks:
+    """`full_scale` applies if the file stores floats. The result has a descriptor of its own, so `file` may close."""
+    file.seek(0)
+    header = file.read(1024)
+    is_shorten = header.startswith(b"NIST_1A") and b"shorten" in header
+    require(not is_shorten, "shorten-coded SPHERE cannot be read directly; in wav.scp write: sph2pipe -f wav FILE |")
+    has_true_length = is_wav(header) and _check_wav_length(file, header[:12])
+    if not has_true_length:
+        check_single_file(file)
+    check_file_end(file, header)
+    file.seek(0, os.SEEK_END)
+    file.read()  # This empties Python's buffer, as both decoders move the shared offset.
+    ignores_length = is_wav(header) and not has_true_length
+    audio = None if ignores_length or header.startswith(_COMPRESSED_PREFIXES) else _decode_with_libsndfile(file, header)
+    if not audio:
         from gvts.audio.ffmpeg import decode_with_ffmpeg  # It is slow to import.
 
-        return decode_with_ffmpeg(file)
-    stated_count = _SPHERE_FRAME_COUNT.search(sphere_header)
-    return _decode_sound_file(sound_file, int(stated_count[1]) if stated_count else sound_file.frames)
+        audio = decode_with_ffmpeg(file, ignores_length)
+    if audio.subtype not in FLOAT_SUBTYPES:
+        return audio._replace(blocks=(block * FULL_SCALE for block in audio.blocks))
+    scaled_blocks = (block * get_scale_factor(block, full_scale, "--full-scale") for block in audio.blocks)
+    return audio._replace(blocks=scaled_blocks, full_scale=full_scale)
 
 
-def _understates_length(file: IO[bytes]) -> bool:
-    """As does a WAV that was written to a pipe, or that grew past 4 GiB."""
-    file.seek(12)
-    size = read_wav_header(file)[1]
-    remaining_size = os.fstat(file.fileno()).st_size - file.tell()
-    return remaining_size > (size + MAX_METADATA_BYTES if size else 0)
+def _check_wav_length(file: IO[bytes], prefix: bytes) -> bool:
+    """Return False if the samples run to the end of the file, as the size is a placeholder or wrapped at 4 GiB."""
+    file.seek(len(prefix))
+    header = read_wav_header(file, prefix)
+    file_size = os.fstat(file.fileno()).st_size
+    has_wrapped = file_size > 2**32 and int.from_bytes(prefix[4:8], "little") == (file_size - 8) % 2**32
+    is_short = file.seek(header.data_bytes, os.SEEK_CUR) > file_size
+    if header.has_placeholder() or has_wrapped or (is_short and header.has_rescaled_placeholder()):
+        return False
+    require(not is_short, TRUNCATED_MESSAGE)
+    check_wav_end(file)
+    return True
 
 
-def _open_sound_file(file: IO[bytes]) -> soundfile.SoundFile | None:
-    """By descriptor, so that neither the suffix nor the encoding of the file's name matters."""
-    file.seek(0, os.SEEK_END)  # Discard Python's buffer, as libsndfile moves the shared offset.
+def _decode_with_libsndfile(file: IO[bytes], header: bytes) -> AudioBlocks | None:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     try:
-        sound_file = soundfile.SoundFile(os.dup(file.fileno()))
+        sound = soundfile.SoundFile(os.dup(file.fileno()))
     except soundfile.LibsndfileError:
         return None
-    return sound_file if sound_file.frames < _UNKNOWN_FRAME_COUNT else None
-
-
-def _decode_sound_file(file: soundfile.SoundFile, expected_count: int) -> AudioBlocks:
-    sizes = ((int(stated), int(actual)) for stated, actual in _SIZE_MISMATCH.findall(file.extra_info))
-    is_truncated = any(actual < stated and not _is_placeholder(stated) for stated, actual in sizes)
+    if sound.subtype.startswith("MPEG"):
+        return None
+    for stated_size, size in _SIZE_MISMATCH.findall(sound.extra_info):
+        require(int(size) >= int(stated_size) or is_placeholder(int(stated_size)), TRUNCATED_MESSAGE)
+    if match := _SPHERE_FRAME_COUNT.match(header):
+        require(sound.frames >= int(match[1]), TRUNCATED_MESSAGE)
 
     def read_blocks() -> Iterator[Array]:
-        frame_count = 0
-        try:
-            while len(block := file.read(min(BLOCK_FRAMES, file.frames - frame_count), "float32", always_2d=True)):
-                frame_count += len(block)
-                yield block
-        except soundfile.LibsndfileError as error:
-            raise GvtsError(f"truncated or damaged: {error.error_string}") from None
-        require(frame_count >= expected_count, "truncated: it is shorter than its header says")
-
-    def scale_blocks(factor: float) -> Iterator[Array]:
-        with file:
-            for block in read_blocks():
-                block *= factor
+        with sound:
+            for start in range(0, sound.frames, BLOCK_FRAMES):
+                frame_count = min(BLOCK_FRAMES, sound.frames - start)
+                try:
+                    block = sound.read(frame_count, "float32", always_2d=True)
+                except soundfile.LibsndfileError as error:
+                    raise GvtsError(f"truncated or damaged: {error.error_string}") from None
+                require(len(block) == frame_count, TRUNCATED_MESSAGE)
                 yield block
 
-    require(not is_truncated, "truncated: it is shorter than its header says")
-    factor = FULL_SCALE
-    if file.subtype in FLOAT_SUBTYPES:
-        factor = find_float_scale_factor(read_blocks())
-        file.seek(0)
-    return AudioBlocks(scale_blocks(factor), file.samplerate, file.channels, file.frames, file.subtype, factor)
-
-
-def _is_placeholder(size: int) -> bool:
-    """Placeholders lie near 2^31, 2^32 or the limit of 64 bits. Other sizes above 2 GiB are real."""
-    return size >= MIN_PLACEHOLDER_SIZE and (size >= 1 << 62 or any(abs(size - 2**bits) < 1 << 17 for bits in (31, 32)))
+    return AudioBlocks(read_blocks(), sound.samplerate, sound.channels, sound.frames, sound.subtype)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from gvts.errors import NotAudioError, SkippedError
+from gvts.errors import NoAudioTrackError, NotAudioError, SkippedError
 
 # A file with one of these suffixes must be readable. Any other file is tried, and skipped if it is not audio.
 AUDIO_SUFFIXES = frozenset(
     ".aac .aif .aiff .amr .au .caf .flac .m4a .mp3 .oga .ogg .opus .sph .w64 .wav .webm .wma".split()  # noqa: SIM905
 )
+_VIDEO_SUFFIXES = ".3gp", ".avi", ".flv", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".wmv"
 
 
 def list_audio_entries[Value](
@@ -32,13 +33,13 @@ def _walk_directory(directory: Path, ancestors: frozenset[str], excluded: str) -
 
 def _load_entry[Value](path: Path, load: Callable[[Path], Value]) -> Value:
     if path.is_dir():
-        raise SkippedError("it is a hidden directory, or a link to one of its own parents")
-    must_be_audio = path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
-    if not path.is_file() and (path.exists() or not must_be_audio):
-        raise SkippedError("it is not a regular file")
+        raise SkippedError("a hidden directory, or a link to one of its own parents")
+    must_be_readable = path.suffix.lower() in (*AUDIO_SUFFIXES, *_VIDEO_SUFFIXES) and not path.name.startswith(".")
+    if not path.is_file() and (path.exists() or not must_be_readable):
+        raise SkippedError("not a regular file")
     try:
         return load(path)
-    except NotAudioError:
-        if must_be_audio:
+    except NotAudioError as error:
+        if must_be_readable and not isinstance(error, NoAudioTrackError):
             raise
-        raise SkippedError("it is not audio") from None
+        raise SkippedError("not audio") from None

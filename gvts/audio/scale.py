@@ -1,24 +1,16 @@
-"""The one rule that brings samples to Kaldi's 16-bit scale, for files, arrays and streams."""
+"""Kaldi's features assume samples with a full scale of 32768. This converts to that scale and back."""
 
+import numbers
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.errors import GvtsError, require
+from gvts.errors import require
 
 FULL_SCALE = 32768.0
-INT32_FACTOR = 2.0**-16
 HEADROOM = 16  # A mix of floats may exceed its full scale, but not by this factor.
-MAX_UNIT_PEAK = 2  # Below this peak, floats that are not whole numbers have a full scale of 1.
-_MAX_UNIT_RMS = 0.9  # Audio that was normalised to unit variance has an RMS of 1.
-_MIN_INT16_PEAK, _MIN_INT16_RMS = 128, 2
-
-
-class UnknownScaleError(GvtsError):
-    """The samples fit neither a full scale of 1 nor one of 32768."""
 
 
 def validate_mono(samples: Array) -> Array:
@@ -33,51 +25,28 @@ def compute_peak(samples: Array) -> float:
     return peak
 
 
-def find_scale_factor(samples: Array) -> float:
-    """The factor that brings `samples` to the 16-bit scale."""
-    if samples.dtype == np.int16:
-        return 1.0
-    peak = compute_peak(samples)
-    if samples.dtype.kind == "i":
-        return INT32_FACTOR if peak > FULL_SCALE else 1.0
-    return 1.0 if _MIN_INT16_PEAK <= peak <= HEADROOM * FULL_SCALE else find_float_scale_factor([samples])
-
-
-def find_float_scale_factor(blocks: Iterable[Array]) -> float:
-    """The same for a float recording that is read in blocks."""
-    peak, energy, sample_count, is_whole = 0.0, 0.0, 0, True
-    for block in blocks:
-        peak, sample_count = max(peak, compute_peak(block)), sample_count + block.size
-        if MAX_UNIT_PEAK <= peak < _MIN_INT16_PEAK:  # No other peak needs it. Earlier blocks add little.
-            energy += float(np.square(block, dtype=float).sum())
-        is_whole = (
-            is_whole and np.array_equal(block[:64], np.rint(block[:64])) and np.array_equal(block, np.rint(block))
-        )
-    rms = (energy / max(sample_count, 1)) ** 0.5
-    if peak <= HEADROOM * FULL_SCALE:
-        if is_whole or peak >= _MIN_INT16_PEAK or rms >= _MIN_INT16_RMS:
+def get_scale_factor(samples: Array, full_scale: float | None = None, option: str = "full_scale") -> float:
+    """The factor to the 16-bit scale. `full_scale` is by default 32768 for int16, and 1 for floats."""
+    if full_scale is None:
+        if samples.dtype.name == "int16":
             return 1.0
-        if peak < HEADROOM and rms < _MAX_UNIT_RMS:
-            return FULL_SCALE
-    raise UnknownScaleError(f"the samples peak at {peak:g}, so their scale is unknown; scale them to [-1, 1]")
+        require(samples.dtype.kind == "f", f"{samples.dtype} samples need {option}, such as {option}=2**31")
+        full_scale = 1
+    require(isinstance(full_scale, numbers.Real) and 0 < full_scale < np.inf, f"{option} must be a positive number")
+    peak = compute_peak(samples)
+    require(
+        peak <= HEADROOM * full_scale,
+        f"the samples peak at {peak:g}, far beyond a full scale of {full_scale:g}; "
+        f"state their scale, as in {option}=32768",
+    )
+    return FULL_SCALE / full_scale
 
 
-def find_reversible_scale_factor(samples: Array) -> float:
-    """For audio that is returned on its original scale, so that an unknown scale need not be refused."""
-    try:
-        return find_scale_factor(samples)
-    except UnknownScaleError:
-        return FULL_SCALE / 2 / compute_peak(samples)
-
-
-def apply_scale_factor(samples: Array, factor: float) -> Array:
-    return samples if factor == 1 else np.multiply(samples, factor, dtype=np.float32)
-
-
-def convert_to_int16_scale(samples: Array) -> Array:
-    """One channel, on any scale that `find_scale_factor` recognises."""
+def convert_to_int16_scale(samples: Array, full_scale: float | None = None) -> Array:
+    """For one channel."""
     samples = validate_mono(samples)
-    return apply_scale_factor(samples, find_scale_factor(samples))
+    factor = get_scale_factor(samples, full_scale)
+    return samples if factor == 1 else np.multiply(samples, factor, dtype=np.float32)
 
 
 def round_and_clip(samples: Array, dtype: Any = np.int16) -> tuple[Array, int]:

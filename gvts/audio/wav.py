@@ -7,41 +7,48 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.audio.blocks import Audio, check_sample_count
-from gvts.audio.integrity import check_file_count, find_file_starts
+from gvts.audio.blocks import check_sample_count
+from gvts.audio.integrity import JOINED_MESSAGE, check_single_file
 from gvts.audio.scale import round_to_int16
 from gvts.errors import require
 from gvts.files.inputs import read_exactly
 
 MAX_BYTES = 1 << 31
-MAX_METADATA_BYTES = 1 << 24
-# sox, FFmpeg and others write at least this length when they write to a pipe.
-MIN_PLACEHOLDER_SIZE = 0x7FFF0000
-# sox rescales a placeholder that it reads from a pipe, but the result still amounts to hours.
-_MIN_PLACEHOLDER_SECONDS = 7200
+_MAX_METADATA_BYTES = 1 << 24
+_MAX_UNKNOWN_BYTES = 1024  # After the last chunk. An ID3v1 tag fits.
+_EXCESS_MESSAGE = "the WAV data is longer than its header states"
 _PCM = 1
+_STANDARD_RATES = 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000, 192000
+_STANDARD_BYTE_RATES = np.outer(_STANDARD_RATES, range(1, 33))
 
 
-class Wav(NamedTuple):
-    format_chunk: bytes
-    data: bytes
+class WavHeader(NamedTuple):
+    content: bytes  # All before the first sample
+    data_bytes: int
+    encoding: int
+    channel_count: int
+    rate: int
+    byte_rate: int
+    frame_bytes: int
+    sample_bits: int
 
-    def decode_pcm16(self) -> Audio | None:
-        """None for any other encoding. Most speech is 16-bit PCM, and libsndfile costs more than the features."""
-        encoding, channel_count, rate, _, _, bits = struct.unpack_from("<HHIIHH", self.format_chunk)
-        if encoding != _PCM or bits != 16:
-            return None
-        sample_count = len(self.data) // (2 * channel_count) * channel_count
-        check_sample_count(sample_count)
-        return Audio(np.frombuffer(self.data, "<i2", sample_count).reshape(-1, channel_count), rate)
+    def is_pcm16(self) -> bool:
+        return self.encoding == _PCM and self.sample_bits == 16
 
-    def to_bytes(self) -> bytes:
-        """A file whose header states the true length."""
-        header = b"WAVEfmt " + struct.pack("<I", len(self.format_chunk)) + self.format_chunk
-        header += b"data" + struct.pack("<I", len(self.data))
-        padding = bytes(len(self.data) % 2)
-        size = struct.pack("<I", len(header) + len(self.data) + len(padding))
-        return b"".join([b"RIFF", size, header, self.data, padding])
+    def has_placeholder(self) -> bool:
+        return not self.data_bytes or is_placeholder(self.data_bytes)
+
+    def has_rescaled_placeholder(self) -> bool:
+        """sox multiplies FFmpeg's placeholder of 2^32 by the ratio of the byte rates that it writes and reads."""
+        if self.data_bytes < 1 << 22:
+            return False
+        sizes = (self.byte_rate % 2**31 << 32) // _STANDARD_BYTE_RATES % 2**32
+        return bool(np.abs(sizes - self.data_bytes).min() < 64)
+
+
+def is_placeholder(size: int) -> bool:
+    """A program that writes to a pipe states a size near 2^31, 2^32 or the limit of 64 bits."""
+    return size >= 1 << 62 or abs(size - 2**31) < 1 << 17 or abs(size - 2**32) < 1 << 17
 
 
 def is_wav(prefix: bytes) -> bool:
@@ -56,42 +63,62 @@ def read_to_end(stream: IO[bytes], max_bytes: int = 2 * MAX_BYTES) -> bytes:
     return content.getvalue()
 
 
-def read_wav_header(stream: IO[bytes]) -> tuple[bytes, int]:
-    """Read from byte 12 to the first sample. Return the format chunk and the stated size of the data."""
-    format_chunk = b""
+def read_wav_header(stream: IO[bytes], prefix: bytes) -> WavHeader:
+    """`prefix` is the first 12 bytes, which have been read."""
+    content, format_chunk = bytearray(prefix), b""
     while True:
-        name, size = struct.unpack("<4sI", read_exactly(stream, 8))
+        content += read_exactly(stream, 8)
+        name, size = struct.unpack("<4sI", content[-8:])
         if name == b"data":
-            require(len(format_chunk) >= 16, "the WAV header is damaged: it states no sample format")
-            return format_chunk, size
-        require(size <= MAX_METADATA_BYTES, f"the WAV header is damaged: a chunk claims {size} bytes")
-        body = read_exactly(stream, size + size % 2)
+            break
+        require(len(content) + size <= _MAX_METADATA_BYTES, f"the WAV header is damaged: a chunk claims {size} bytes")
+        content += (body := read_exactly(stream, size + size % 2))
         if name == b"fmt ":
             format_chunk = body
+    header = WavHeader(bytes(content), size, *struct.unpack_from("<HHIIHH", format_chunk + bytes(16)))
+    require(header.channel_count and header.rate, "the WAV header is damaged: it states no channels or no rate")
+    return header
 
 
-def read_wav(stream: IO[bytes], *, in_archive: bool) -> Wav:
-    """Read from byte 12. In an archive, reading stops where the next entry starts."""
-    format_chunk, size = read_wav_header(stream)
-    _, channel_count, rate, byte_rate, _, bits = struct.unpack_from("<HHIIHH", format_chunk)
-    require(channel_count and rate, "the WAV header is damaged: it states no channels or no rate")
-    is_pipe = not in_archive and not stream.seekable()
-    if size == 0 or size >= MIN_PLACEHOLDER_SIZE:
-        unchecked = data = read_to_end(stream)
-    elif is_pipe and size >= _MIN_PLACEHOLDER_SECONDS * byte_rate > 0:
-        unchecked = data = read_to_end(stream, size)
-    else:
-        check_sample_count(size * 8 // (bits or 2))
-        data = stream.read(size)
-        hint = "; if sox reads a pipe, give it --ignore-length" if is_pipe else ""
-        require(len(data) == size, f"truncated: {size - len(data)} more bytes were expected{hint}")
-        unchecked = b"" if in_archive else read_to_end(stream, MAX_METADATA_BYTES)
-    if unchecked:
-        check_file_count(1 + len(find_file_starts(unchecked)))
-    return Wav(format_chunk, data)
+def check_wav_end(stream: IO[bytes]) -> None:
+    """Only metadata and padding may follow the samples. Anything else is audio that the header leaves out."""
+    rest = stream.read(_MAX_METADATA_BYTES)
+    require(len(rest) < _MAX_METADATA_BYTES, _EXCESS_MESSAGE)
+    while len(rest := rest.lstrip(b"\0")) >= 8 and not rest.startswith((b"ID3", b"APETAGEX")):
+        require(not is_wav(rest), JOINED_MESSAGE)
+        name, size = struct.unpack_from("<4sI", rest)
+        if not (name.replace(b" ", b"").replace(b"_", b"").isalnum() and 8 + size <= len(rest)):
+            require(len(rest) <= _MAX_UNKNOWN_BYTES, _EXCESS_MESSAGE)
+            return
+        rest = rest[8 + size :]
+
+
+def read_wav_data(stream: IO[bytes], header: WavHeader, *, in_archive: bool) -> bytes:
+    """In an archive, reading stops where the next entry starts."""
+    if header.has_placeholder() or (not in_archive and header.has_rescaled_placeholder()):
+        data = read_to_end(stream) if header.has_placeholder() else read_to_end(stream, header.data_bytes)
+        check_single_file(io.BytesIO(header.content + data))
+        return data
+    check_sample_count(header.data_bytes * 8 // (header.sample_bits or 2))
+    data = stream.read(header.data_bytes)
+    hint = "" if stream.seekable() else "; if sox reads a pipe, give it --ignore-length"
+    require(len(data) == header.data_bytes, f"truncated: {header.data_bytes - len(data)} bytes are missing{hint}")
+    if not in_archive:
+        check_wav_end(stream)
+    return data
+
+
+def decode_pcm16(data: bytes, channel_count: int) -> Array:
+    """Most speech is 16-bit PCM, and libsndfile would cost more than the features."""
+    sample_count = len(data) // (2 * channel_count) * channel_count
+    check_sample_count(sample_count)
+    return np.frombuffer(data, "<i2", sample_count).reshape(-1, channel_count)
 
 
 def encode_wav(samples: Array, rate: int) -> bytes:
     channel_count = 1 if samples.ndim == 1 else samples.shape[1]
+    data = round_to_int16(samples).astype("<i2").tobytes()
     format_chunk = struct.pack("<HHIIHH", _PCM, channel_count, rate, 2 * channel_count * rate, 2 * channel_count, 16)
-    return Wav(format_chunk, round_to_int16(samples).astype("<i2").tobytes()).to_bytes()
+    return (
+        struct.pack("<4sI8sI16s4sI", b"RIFF", 36 + len(data), b"WAVEfmt ", 16, format_chunk, b"data", len(data)) + data
+    )

@@ -10,12 +10,11 @@ from typing import IO
 import numpy as np
 import soundfile
 
-from gvts.audio.blocks import AudioBlocks
-from gvts.audio.decoding import FLOAT_SUBTYPES, decode_file
-from gvts.audio.scale import round_and_clip
-from gvts.errors import GvtsError, require
+from gvts.audio.blocks import BLOCK_FRAMES, FLOAT_SUBTYPES, AudioBlocks
+from gvts.audio.scale import FULL_SCALE, round_and_clip
+from gvts.errors import FatalError
 from gvts.files.inputs import FileName
-from gvts.files.outputs import DEFAULT_MODE, Outputs, is_regular_output
+from gvts.files.outputs import Outputs, is_regular_output
 
 MAX_WAV_BYTES = (1 << 32) - (1 << 17)  # Of samples, in a format with 32-bit sizes
 _FORMAT_ALIASES = {"AIF": "AIFF", "SPH": "NIST", "OPUS": "OGG", "OGA": "OGG"}
@@ -32,20 +31,22 @@ def find_output_format(path: FileName) -> str | None:
     return name if name in soundfile.available_formats() and name != "RAW" else None
 
 
-def write_audio(name: FileName, audio: AudioBlocks, outputs: Outputs, mode: int = DEFAULT_MODE) -> int:
+def write_audio(name: FileName, audio: AudioBlocks, outputs: Outputs, *, overwrite: bool) -> int:
     """Write the format that the suffix names, or WAV to a pipe. Return the number of clipped samples."""
     is_file = is_regular_output(name)
     container, subtype = _choose_encoding(name if is_file else "pipe.wav", audio)
-    stream = outputs.open(name, mode)
+    stream = outputs.open(name, overwrite=overwrite)
+    outputs.restrict_to(stream, audio.source)
     with ExitStack() as stack:
         # The header is completed last, which a pipe does not allow.
         file = stream if is_file else stack.enter_context(tempfile.TemporaryFile())
         try:
             clipped_count = _encode(file, audio, container, subtype)
+            is_complete = not audio.frame_count or _count_written_frames(file) >= audio.frame_count
         except soundfile.LibsndfileError as error:
-            raise OSError(f"cannot write {name}: {error.error_string}") from None
-        if not _has_frames(file, audio.frame_count):
-            raise OSError(f"cannot write {name}: the end is missing; the disk may be full")
+            raise FatalError(f"cannot write {name} as {container} at {audio.rate} Hz: {error.error_string}") from None
+        if not is_complete:
+            raise FatalError(f"cannot write {name}: the end is missing; the disk may be full")
         if not is_file:
             file.seek(0)
             shutil.copyfileobj(file, stream)
@@ -54,30 +55,28 @@ def write_audio(name: FileName, audio: AudioBlocks, outputs: Outputs, mode: int 
 
 def _choose_encoding(name: FileName, audio: AudioBlocks) -> tuple[str, str]:
     if not (container := find_output_format(name)):
-        raise GvtsError(f"{name} must end in .wav, .flac or another format that libsndfile writes")
+        raise FatalError(f"{name} must end in .wav, .flac or another format that libsndfile writes")
     if Path(name).suffix.lower() == ".opus":
         return container, "OPUS"
-    is_preserved = audio.subtype.startswith(_PRESERVED_SUBTYPES) and soundfile.check_format(container, audio.subtype)
+    is_preserved = soundfile.check_format(container, audio.subtype) and audio.subtype.startswith(_PRESERVED_SUBTYPES)
     subtype = audio.subtype if is_preserved else soundfile.default_subtype(container)
-    require(subtype != "VORBIS" or audio.rate <= _MAX_VORBIS_HZ, f"Vorbis cannot encode {audio.rate} Hz; write .flac")
-    if audio.frame_count * audio.channel_count * _SAMPLE_BYTES.get(subtype, 1) > MAX_WAV_BYTES:
-        require(container not in ("AIFF", "AU"), f"{name} would exceed 4 GiB; write .wav or .flac")
-        container = "RF64" if container == "WAV" else container
-    return container, subtype
+    if subtype == "VORBIS" and audio.rate > _MAX_VORBIS_HZ:
+        raise FatalError(f"Vorbis cannot encode {audio.rate} Hz; write .flac")
+    if audio.frame_count * audio.channel_count * _SAMPLE_BYTES.get(subtype, 1) <= MAX_WAV_BYTES:
+        return container, subtype
+    if container in ("AIFF", "AU"):
+        raise FatalError(f"{name} would exceed 4 GiB; write .wav or .flac")
+    return "RF64" if container == "WAV" else container, subtype
 
 
 def _encode(file: IO[bytes], audio: AudioBlocks, container: str, subtype: str) -> int:
     clipped_count = 0
-    try:
-        output = soundfile.SoundFile(
-            os.dup(file.fileno()), "w", audio.rate, audio.channel_count, subtype, None, container
-        )
-    except soundfile.LibsndfileError as error:
-        raise GvtsError(f"cannot encode {audio.rate} Hz as {container}: {error.error_string}") from None
-    with output:
+    with soundfile.SoundFile(
+        os.dup(file.fileno()), "w", audio.rate, audio.channel_count, subtype, None, container
+    ) as output:
         for block in audio.blocks:
             if subtype in FLOAT_SUBTYPES:
-                samples, count = block / audio.float_factor, 0
+                samples, count = block * (audio.full_scale / FULL_SCALE), 0
             elif subtype in ("PCM_24", "PCM_32"):
                 samples, count = round_and_clip(block * 65536, np.int32)
             else:
@@ -88,9 +87,8 @@ def _encode(file: IO[bytes], audio: AudioBlocks, container: str, subtype: str) -
     return clipped_count
 
 
-def _has_frames(file: IO[bytes], frame_count: int) -> bool:
+def _count_written_frames(file: IO[bytes]) -> int:
     """Read the file back, because libsndfile reports no error that occurs while it flushes an encoder."""
-    try:
-        return not frame_count or sum(map(len, decode_file(file).blocks)) >= frame_count
-    except ValueError, OSError:  # The first is a GvtsError, or the refusal to map an empty file.
-        return False
+    os.lseek(file.fileno(), 0, os.SEEK_SET)
+    with soundfile.SoundFile(os.dup(file.fileno())) as sound:
+        return sum(iter(lambda: len(sound.read(BLOCK_FRAMES, "int16")), 0))

@@ -13,15 +13,15 @@ from gvts.cli.tool import Tool
 from gvts.cli.writing import FeatureWriter, WriteOptions
 from gvts.enhancers.base import Enhanced, Environment
 from gvts.enhancers.registry import ENHANCERS
-from gvts.errors import prefix_errors, require
+from gvts.errors import FatalError, prefix_errors, require
 from gvts.features.band_frames import BandFrames
-from gvts.features.settings import BandSettings
+from gvts.features.settings import BandSettings, GmfccSettings
 from gvts.files.outputs import Outputs
 from gvts.front_end import FrontEnd, FrontEndSettings
 from gvts.kaldi.config import CommandLine
-from gvts.kaldi.tables import Specifier, TableWriter, read_matrices
+from gvts.kaldi.tables import Specifier, TableWriter, format_table_key, read_matrices
 from gvts.options import Options, make_option, select_options
-from gvts.resolution import FEATURE_OPTION_GROUPS, PAPER_METHODS, resolve_feature_settings
+from gvts.resolution import FEATURE_OPTION_GROUPS, PAPER_METHODS, resolve_feature_settings, states_sample_rate
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,24 @@ class TableOptions(Options):
 
 
 def describe_settings(settings: FrontEndSettings[BandSettings]) -> str:
-    alpha = settings.model.settings.alpha if settings.method in PAPER_METHODS else getattr(settings.output, "alpha", 0)
-    gmn = ", with GMN" if getattr(settings.output, "gmn", False) else ""
-    return f"Method {settings.method}, model {settings.model_name}, alpha {alpha:g}{gmn}"
+    description = f"Method {settings.method}, model {settings.model_name}"
+    if isinstance(settings.output, GmfccSettings):
+        return f"{description}, {settings.output.describe_power_law()}"
+    return (
+        f"{description}, alpha {settings.model.settings.alpha:g}" if settings.method in PAPER_METHODS else description
+    )
 
 
 class _Compensation:
-    """One run. Its first utterance selects the shipped GMM for the paper's methods, by its sample rate."""
+    """One run. If the audio's sample rate selects the GMM, all utterances must have that rate."""
 
     def __init__(self, model: str | None, user_options: dict[str, Any], tables: TableOptions) -> None:
-        self._model, self._user_options, self._has_started = model, user_options, False
+        self._user_options = user_options
         self.front_end = self._estimator = FrontEnd(resolve_feature_settings(model, user_options))
-        method, rspecifiers = (
-            self.front_end.settings.method,
-            {"noise": tables.read_noise, "channel": tables.read_channel},
-        )
+        method = self.front_end.settings.method
+        self._follows_rate = method in PAPER_METHODS and not model and not states_sample_rate(user_options)
+        self._first_rate: float | None = None
+        rspecifiers = {"noise": tables.read_noise, "channel": tables.read_channel}
         self._known_tables = {}
         for name in filter(rspecifiers.get, rspecifiers):
             require(name in ENHANCERS[method].known_fields, f"--read-{name} is not for --method={method}")
@@ -61,31 +64,40 @@ class _Compensation:
                 options = {**bands, "method": "hmm", "output": "fbank"}
                 self._estimator = FrontEnd(resolve_feature_settings(self.front_end.settings.model, options))
 
-    def _start(self, rate: float | None) -> None:
-        if not self._has_started:
-            if self.front_end.settings.method in PAPER_METHODS and not self._model:
+    def _start(self, rate: float) -> None:
+        if self._first_rate is None:
+            self._first_rate = rate
+            if self._follows_rate:
                 self.front_end = self._estimator = FrontEnd(resolve_feature_settings(None, self._user_options, rate))
             Progress().print_message(describe_settings(self.front_end.settings))
-            self._has_started = True
+        elif self._follows_rate and rate != self._first_rate:
+            raise FatalError(
+                f"the audio mixes sample rates, {self._first_rate:g} and {rate:g} Hz, so it cannot select the GMM; "
+                "give --sample-frequency, with --allow-downsample or --allow-upsample"
+            )
 
     def _read_known(self, key: str) -> Environment:
-        return Environment(**{name: self._read_log_power(name, key) for name in self._known_tables})
+        return Environment(**{name: self._read_log_power(name, format_table_key(key)) for name in self._known_tables})
 
     def _read_log_power(self, name: str, key: str) -> Array:
-        require(key in self._known_tables[name], f"it is not in the table of --read-{name}")
+        require(key in self._known_tables[name], f"utterance {key} is not in --read-{name}")
         power = self._known_tables[name][key]()
         require(power.size and power.min() > 0, f"--read-{name} needs linear powers above zero, not logarithms")
         return np.log(power.T if power.shape[1] == 1 else power)  # A vector is read as a column.
 
     def enhance_audio(self, key: str, recording: Recording, vtln_warp: float | None) -> Enhanced:
         self._start(recording.rate)
-        enhanced = self.front_end.enhance_audio(*recording, key, self._read_known(key), vtln_warp)
+        enhanced = self.front_end.enhance_audio(
+            recording.samples, recording.rate, key, self._read_known(key), vtln_warp
+        )
         if self._estimator is self.front_end:
             return enhanced
-        return enhanced._replace(estimate=self._estimator.enhance_audio(*recording, key, vtln_warp=vtln_warp).estimate)
+        return enhanced._replace(
+            estimate=self._estimator.enhance_audio(recording.samples, recording.rate, key, vtln_warp=vtln_warp).estimate
+        )
 
     def enhance_bands(self, key: str, frames: BandFrames) -> Enhanced:
-        self._start(None)
+        self._start(self.front_end.output.sample_frequency)
         return self.front_end.enhance_bands(frames, self._read_known(key))
 
 

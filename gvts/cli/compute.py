@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gvts.arrays import Array
+from gvts.cli.progress import Progress
 from gvts.cli.reading import ReadOptions, Recording, map_audio
 from gvts.cli.tool import Tool
 from gvts.cli.vtln import WarpOptions, WarpTable
@@ -22,11 +23,13 @@ def build_feature_tool(
     def run(line: CommandLine) -> None:
         settings = settings_type.from_values(line.user_options)
 
+        if isinstance(settings, GmfccSettings):
+            Progress().print_message(f"Method plain, {settings.describe_power_law()}")
+
         def process(key: str, recording: Recording) -> tuple[Array, float]:
             factor = warps.get_factor(key)
-            return extract(
-                *recording, settings.apply_warp(factor) if factor is not None else settings, key
-            ), recording.duration
+            warped = settings if factor is None else settings.apply_warp(factor)
+            return extract(recording.samples, recording.rate, warped, key), recording.duration
 
         with Outputs(inputs=line.config_files) as outputs:
             writer, warps = (

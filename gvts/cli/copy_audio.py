@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gvts.audio.blocks import Audio
 from gvts.audio.reading import load_audio
 from gvts.audio.resampling import resample
 from gvts.audio.wav import encode_wav
@@ -26,25 +27,26 @@ class FilterOptions(Options):
 
 
 def write_audio(line: CommandLine, change: Callable[[Recording], Recording]) -> None:
-    def process(_: str, recording: Recording) -> bytes:
+    def process(_: str, recording: Recording) -> Audio:
         validate_samples(recording.samples)
-        return encode_wav(*change(recording))
+        changed = change(recording)
+        return Audio(changed.samples, changed.rate, recording.source)
 
     with Outputs(inputs=line.config_files) as outputs:
         writer = TableWriter(line.arguments[1], outputs)
-        for key, content in map_audio(line.arguments[0], ReadOptions.from_values(line.user_options), process):
-            writer.write_bytes(key, content)
+        for key, audio in map_audio(line.arguments[0], ReadOptions.from_values(line.user_options), process):
+            writer.write_audio(key, audio)
 
 
 def _run_filter_command(command: str, recording: Recording) -> Recording:
     """The result comes back at the rate that went in, as many denoisers write at a rate of their own."""
     with tempfile.TemporaryDirectory() as directory:
         source, target = Path(directory, "in.wav"), Path(directory, "out.wav")
-        source.write_bytes(encode_wav(*recording))
+        source.write_bytes(encode_wav(recording.samples, recording.rate))
         words = [word.replace("{in}", str(source)).replace("{out}", str(target)) for word in command.split()]
         status = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=sys.__stderr__).returncode
         require(not status, f"command failed with status {status}: {command}")
-        samples, rate = load_audio(target)
+        samples, rate, _ = load_audio(target)
     validate_samples(samples)
     samples = samples[:, 0]
     return Recording(samples if rate == recording.rate else resample(samples, rate, recording.rate), recording.rate)

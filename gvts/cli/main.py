@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 
-import gvts
-from gvts.errors import GvtsError, require_extra, sanitize_message
+from gvts.errors import FatalError, GvtsError, require_extra, sanitize_message
+from gvts.version import VERSION
 
 # name: (module, its Tool, summary). Only the tool that runs is imported.
 TOOLS = {
@@ -76,7 +76,7 @@ def run(words: list[str]) -> int:
         print("\n".join(f"  {tool:20}{summary}" for tool, (_, _, summary) in TOOLS.items()))
         return 0
     if name == "--version":
-        print("gvts", gvts.__version__)
+        print("gvts", VERSION)
         return 0
     if name not in TOOLS:
         print(f"gvts: error: unknown tool '{name}'; see gvts --help", file=sys.stderr)
@@ -93,7 +93,7 @@ def run(words: list[str]) -> int:
         return 128 + signal.SIGINT
     except MemoryError:
         return _report_failure(name, "out of memory")
-    except (GvtsError, OSError) as error:
+    except (FatalError, GvtsError, OSError) as error:
         return _report_failure(name, str(error))
     return 0
 

@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
 from gvts.arrays import Array
 from gvts.errors import require
-from gvts.files.outputs import Outputs, get_copy_mode, make_directory_like
+from gvts.files.outputs import MAX_STEM_BYTES, Outputs, convert_to_file_stem
+from gvts.files.permissions import make_directory_like
 
 
 def is_npy_target(source: str, target: str) -> bool:
@@ -19,22 +19,23 @@ def is_npy_target(source: str, target: str) -> bool:
 
 class NpyWriter:
     def __init__(self, source: str, target: str, outputs: Outputs, *, overwrite: bool) -> None:
-        self._source, self._target, self._outputs, self._overwrite = source, Path(target), outputs, overwrite
-        self._is_single_file, self._has_written = target.lower().endswith(".npy"), False
+        self._target, self._outputs, self._overwrite = Path(target), outputs, overwrite
+        self._sources = [Path(source)] if os.path.exists(source) else []
+        self._has_written = False
 
     def write(self, key: str, features: Array) -> None:
         path = self._target
-        if self._is_single_file:
+        if path.suffix.lower() == ".npy":
             require(not self._has_written, f"{path} holds one utterance; for several, name a directory such as feats/")
         else:
-            make_directory_like(path, self._source if os.path.isdir(self._source) else ".")
-            # An id from a table must not reach outside the directory.
-            path /= f"{quote(key, safe='') if {'', '..'} & set(key.split('/')) else key}.npy"
+            # An id from a table must not reach outside the directory, nor exceed the length of a file name.
+            is_plain = all(
+                part not in ("", ".", "..") and len(os.fsencode(part)) <= MAX_STEM_BYTES for part in key.split("/")
+            )
+            path /= f"{key if is_plain else convert_to_file_stem(key)}.npy"
+            make_directory_like(self._target, *filter(Path.is_dir, self._sources))
             path.parent.mkdir(parents=True, exist_ok=True)
-        require(
-            self._overwrite or not path.exists() or not path.stat().st_size,
-            f"{path} exists; give --overwrite to replace it",
-        )
-        with self._outputs.open(path, get_copy_mode(self._source) & 0o666) as file:
+        with self._outputs.open(path, overwrite=self._overwrite) as file:
+            self._outputs.restrict_to(file, *self._sources)
             np.save(file, features)
         self._has_written = True

@@ -1,12 +1,12 @@
 """The loop over utterances that all feature tools share, and what a bad utterance does to it."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gvts.arrays import Array
 from gvts.audio.blocks import Audio
@@ -14,9 +14,10 @@ from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
 from gvts.audio.reading import load_audio, read_audio
 from gvts.cli.progress import Progress
 from gvts.errors import GvtsError, SkippedError, require
+from gvts.files.inputs import FileName
 from gvts.files.outputs import find_descriptor
 from gvts.kaldi.segments import cut_segments, read_segments
-from gvts.kaldi.tables import Entry, Specifier, is_specifier, read_matrices, read_table
+from gvts.kaldi.tables import Entry, Specifier, format_table_key, is_specifier, read_matrices, read_table
 from gvts.kaldi.text import read_lines
 from gvts.options import Options, make_option
 
@@ -24,9 +25,14 @@ _SILENT_CHANNEL_RATIO = 0.02  # Of the loudest one's amplitude: 34 dB down, wher
 
 
 @dataclass(frozen=True)
-class ReadOptions(Options):
+class ScaleOptions(Options):
     heading = "Input"
 
+    full_scale: float = make_option(1.0, "The full scale of files that store floats, such as 32768", 1e-9, 1e12)
+
+
+@dataclass(frozen=True)
+class ReadOptions(ScaleOptions):
     segments: str = make_option("", "Kaldi segments file, if the table holds whole recordings")
     channel: int = make_option(-1, "Channel to take; -1 expects mono, and warns and takes 0 if not", -1, 1023)
     min_duration: float = make_option(0.0, "Skip utterances shorter than this many seconds", 0, 1e6)
@@ -41,6 +47,7 @@ class ReadOptions(Options):
 class Recording(NamedTuple):
     samples: Array  # (samples,)
     rate: int
+    source: Path | None = None
 
     @property
     def duration(self) -> float:
@@ -52,14 +59,14 @@ def _parse_input(rspecifier: str, options: ReadOptions) -> Specifier:
     return replace(specifier, flags=(*specifier.flags, "p")) if options.skip_bad else specifier
 
 
-def _list_file_entries(source: str) -> list[Entry[Audio]]:
+def _list_file_entries(source: str, load_file: Callable[[FileName], Audio]) -> list[Entry[Audio]]:
     """The id of a file is its path from `source`, without the suffix."""
     if not os.path.isdir(source):
-        return [(Path(source).stem, partial(load_audio, source))]
-    entries = list_audio_entries(Path(source), load_audio)
+        return [(Path(source).stem, partial(load_file, source))]
+    entries = list_audio_entries(Path(source), load_file)
     paths = [Path(path).relative_to(source) for path, _ in entries]
     keys = [str(path.with_suffix("") if path.suffix.lower() in AUDIO_SUFFIXES else path) for path in paths]
-    for key, count in Counter("_".join(key.split()) for key in keys).most_common(1):
+    for key, count in Counter(map(format_table_key, keys)).most_common(1):
         require(count == 1, f"{source}: {count} files would have the id {key}")
     return [(key, load) for key, (_, load) in zip(keys, entries, strict=True)]
 
@@ -67,18 +74,17 @@ def _list_file_entries(source: str) -> list[Entry[Audio]]:
 def read_audio_entries(source: str, options: ReadOptions) -> Iterable[Entry[Audio]]:
     """`source` is an rspecifier, a Kaldi data directory, a directory of audio files, or one audio file."""
     if os.path.isfile(wav_scp := os.path.join(source, "wav.scp")):
-        segments = os.path.join(source, "segments")
-        source, options = (
-            f"scp:{wav_scp}",
-            replace(options, segments=options.segments or segments * os.path.isfile(segments)),
-        )
+        if not options.segments and os.path.isfile(segments := os.path.join(source, "segments")):
+            options = replace(options, segments=segments)
+        source = f"scp:{wav_scp}"
+    load_file = partial(load_audio, full_scale=options.full_scale)
     if not is_specifier(source) and Path(source).suffix not in (".scp", ".ark"):
         require(not options.segments, "--segments needs its recordings as an scp: list")
-        return _list_file_entries(source)
+        return _list_file_entries(source, load_file)
     specifier = _parse_input(source, options)
     is_audio = Path(specifier.name).suffix.lower() in AUDIO_SUFFIXES and os.path.isfile(specifier.name)
     require(not is_audio, f"{specifier.name} is audio, not a list; give its name without scp: or ark:")
-    entries = read_table(specifier, read_audio, load_audio)
+    entries = read_table(specifier, partial(read_audio, full_scale=options.full_scale), load_file)
     if not options.segments:
         return entries
     require("scp" in specifier.flags, "--segments needs its recordings as an scp: list")
@@ -96,7 +102,7 @@ def map_audio[Result](
         if options.channel == -1 and channels > 1:
             _check_first_channel(audio.samples)
             progress.print_message(f"warning: {key}: {channels} channels and no --channel; taking channel 0")
-        recording = Recording(audio.samples[:, max(options.channel, 0)], audio.rate)
+        recording = Recording(audio.samples[:, max(options.channel, 0)], audio.rate, audio.source)
         if recording.duration < options.min_duration:
             raise SkippedError(f"{recording.duration:g} s is under --min-duration")
         return process(key, recording)
@@ -119,6 +125,10 @@ def map_matrices[Result](
     return EntryLoop(rspecifier, options, Progress()).map(read_matrices(_parse_input(rspecifier, options)), process)
 
 
+def _get_value(_: str, value: Any) -> Any:
+    return value
+
+
 class EntryLoop:
     """A `SkippedError` skips an entry. Any other error fails the run, unless bad entries are to be skipped too.
 
@@ -131,8 +141,11 @@ class EntryLoop:
         self._options, self._progress = options, progress
         self.bad_count = 0
 
+    def run[Value](self, entries: Iterable[Entry[Value]], process: Callable[[str, Value], Any] = _get_value) -> None:
+        deque(self.map(entries, process), maxlen=0)
+
     def map[Value, Result](
-        self, entries: Iterable[Entry[Value]], process: Callable[[str, Value], Result]
+        self, entries: Iterable[Entry[Value]], process: Callable[[str, Value], Result] = _get_value
     ) -> Iterator[tuple[str, Result]]:
         skips_bad, done_count, first_error = self._options.skip_bad or self._source.permissive, 0, ""
         count_total = cache(lambda: len(entries) if isinstance(entries, Sized) else self._count_lines())

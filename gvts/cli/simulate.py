@@ -28,7 +28,9 @@ def run(line: CommandLine) -> None:
     seed, source = SimulationOptions.from_values(line.user_options).seed, line.arguments[0]
     require(source.startswith("scp"), f"the speech is read twice, so it must be an scp: list, not {source}")
     data, rng = TrainingData(_BABBLE_HOURS, seed), SimulationRng(seed)
-    for _ in map_audio(source, ReadOptions.from_values(line.user_options), lambda _, clean: data.add_speech(*clean)):
+    for _ in map_audio(
+        source, ReadOptions.from_values(line.user_options), lambda _, clean: data.add_speech(clean.samples, clean.rate)
+    ):
         pass
     sources = data.get_sources(min_seconds=0)
 

@@ -12,7 +12,7 @@ from gvts.cli.progress import Progress
 from gvts.cli.reading import Recording
 from gvts.cli.tool import Tool
 from gvts.cli.training_inputs import TrainingInputOptions, add_recordings, read_alignments
-from gvts.enhancers.vts.phase import phase_variance
+from gvts.enhancers.vts.phase import compute_phase_variance
 from gvts.errors import GvtsError, prefix_errors, require
 from gvts.features.settings import GmfccSettings
 from gvts.features.validation import validate_and_resample
@@ -32,16 +32,16 @@ class PhaseOptions(Options):
     phase_noise: str = make_option("", "Audio file of noise for that; without the two, both are white noise")
 
 
-def _estimate_phase_variance(options: PhaseOptions, settings: GmfccSettings) -> Array | None:
+def _estimate_phase_variance(options: PhaseOptions, settings: GmfccSettings, full_scale: float) -> Array | None:
     def load_signal(path: str) -> Array:
-        samples, rate = load_audio(path)
+        samples, rate, _ = load_audio(path, full_scale)
         with prefix_errors(path):
             return validate_and_resample(samples[:, 0], rate, settings)
 
     if not (options.phase_speech or options.phase_noise):
         return None
     require(options.phase_speech and options.phase_noise, "--phase-speech and --phase-noise go together")
-    return phase_variance(load_signal(options.phase_speech), load_signal(options.phase_noise), settings)
+    return compute_phase_variance(load_signal(options.phase_speech), load_signal(options.phase_noise), settings)
 
 
 def run(line: CommandLine, has_network: bool) -> None:
@@ -54,6 +54,7 @@ def run(line: CommandLine, has_network: bool) -> None:
         progress.print_message("warning: the network needs audio, so this model will have none")
         has_network = False
     trainer = ModelTrainer(settings, GmmOptions.from_values(values), progress.print_message)
+    progress.print_message(f"The model has {settings.describe_power_law()}")
     checkpoint = Path(f"{target}.checkpoint") if has_network and is_regular_output(target) else None
 
     if snapshots := Path(files.snapshots) if files.snapshots else None:
@@ -62,10 +63,11 @@ def run(line: CommandLine, has_network: bool) -> None:
         snapshots.mkdir(parents=True, exist_ok=True)
 
     def add_speech(key: str, recording: Recording, vtln_warp: float | None) -> None:
-        trainer.add_speech(*recording, key, vtln_warp, alignments.get(key))
+        trainer.add_speech(recording.samples, recording.rate, key, vtln_warp, alignments.get(key))
 
     with Outputs(inputs=[files.from_, *line.config_files]) as outputs:
-        output, phase = outputs.open(target), _estimate_phase_variance(PhaseOptions.from_values(values), settings)
+        output = outputs.open(target)
+        phase = _estimate_phase_variance(PhaseOptions.from_values(values), settings, inputs.full_scale)
         if has_network:
             data = trainer.add_network(NetworkOptions.from_values(values), files.from_)
             add_recordings(files.noise, data.add_noise)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gvts.arrays import Array
+from gvts.audio.scale import FULL_SCALE
 from gvts.cli.progress import Progress
 from gvts.cli.reading import ReadOptions, read_audio_entries
 from gvts.errors import SkippedError, prefix_errors, require
@@ -34,10 +35,11 @@ def add_recordings(source: str, add: Callable[[Array, float], None]) -> None:
     """Of several channels, the first is taken."""
     if not source:
         return
-    entries, recording_count = read_audio_entries(source, ReadOptions()), 0
-    for key, load in entries:
+    recording_count = 0
+    # The simulation sets their level, so floats may have either scale.
+    for key, load in read_audio_entries(source, ReadOptions(full_scale=FULL_SCALE)):
         try:
-            samples, rate = load()
+            samples, rate, _ = load()
         except SkippedError as error:
             Progress().print_message(f"warning: skipped {key}: {error}")
             continue

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gvts.errors import GvtsError, require
-from gvts.kaldi.tables import read_tokens
+from gvts.kaldi.tables import format_table_key, read_tokens
 from gvts.options import Options, make_option
 
 
@@ -24,8 +24,9 @@ class WarpTable:
     def get_factor(self, key: str) -> float | None:
         if self._factors is None:
             return None
+        key = format_table_key(key)
         try:
             (factor,) = map(float, self._factors[self._speakers.get(key, [key])[0]])
         except LookupError, ValueError:
-            raise GvtsError("--vtln-map has no warp factor for it") from None
+            raise GvtsError(f"--vtln-map has no warp factor for utterance {key}") from None
         return factor

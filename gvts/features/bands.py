@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gvts.arrays import Array
+from gvts.arrays import ENERGY_FLOOR, Array
 from gvts.features import kernels
 from gvts.features.allpole import AllPole
 from gvts.features.frame_buffer import Span, split_into_spans
-from gvts.features.lpc import Prior, linear_prediction
+from gvts.features.lpc import Prior, fit_linear_prediction
 from gvts.features.mel import build_mel_filters
 from gvts.features.settings import BandSettings, FbankSettings, PredictionSettings
 from gvts.features.windowing import build_kernel_arguments, build_window, extract_windowed_frames
@@ -29,7 +29,8 @@ def concatenate_bands(parts: list[Bands]) -> Bands:
 
 def fit_all_pole(frames: Array, settings: PredictionSettings, *, use_prior: bool) -> AllPole:
     prior = Prior(settings.lp_precision, settings.lp_gain_shape, settings.lp_gain_scale)
-    return linear_prediction(frames, settings.lp_order, settings.lp_method, prior if use_prior else None)
+    model = fit_linear_prediction(frames, settings.lp_order, settings.lp_method, prior if use_prior else None)
+    return model._replace(gain=np.maximum(model.gain, ENERGY_FLOOR**0.5))
 
 
 def _build_delay_ramp(frames: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gvts.arrays import ENERGY_FLOOR, Array
+from gvts.arrays import Array
 from gvts.errors import require
 from gvts.features.allpole import AllPole
 from gvts.jit import compile_kernel
@@ -28,9 +28,7 @@ class Prior(NamedTuple):
     scale: float
 
 
-def linear_prediction(
-    frames: Array, order: int, method: str = "autocorrelation", prior: Prior | None = None
-) -> AllPole:
+def fit_linear_prediction(frames: Array, order: int, method: str, prior: Prior | None) -> AllPole:
     """Fit each row of `frames` (frames, samples): by ML, or by MAP if there is a prior."""
     frames = np.atleast_2d(np.asarray(frames, np.float64))
     length = frames.shape[1]
@@ -49,7 +47,7 @@ def linear_prediction(
         previous, variance = variance, (error + 2 * prior.scale) / (equations + 2 * (prior.shape + 1))
         if np.all(np.abs(variance - previous) <= _MAP_TOLERANCE * variance):
             break
-    return AllPole(coefficients, np.sqrt(np.maximum(variance, ENERGY_FLOOR)))
+    return AllPole(coefficients, np.sqrt(np.maximum(variance, _TINY)))
 
 
 def _compute_lagged_products(frames: Array, order: int, start: Callable[[int], int]) -> Array:

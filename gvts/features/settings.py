@@ -133,8 +133,11 @@ class GmfccSettings(MfccSettings):
     heading = "Generalised MFCCs"
 
     use_energy: bool = make_option(False, "Give the compressed frame energy in place of C0")
-    alpha: float = make_option(0.075, "Exponent of the power law; 0 is the logarithm", 0, 1)
+    alpha: float = make_option(0.05, "Exponent of the power law; 0 is the logarithm", 0, 1)
     gmn: bool = make_option(False, "Divide each band by its geometric mean over the utterance")
+
+    def describe_power_law(self) -> str:
+        return f"alpha {self.alpha:g}, with GMN" if self.gmn else f"alpha {self.alpha:g}"
 
 
 @dataclass(frozen=True)

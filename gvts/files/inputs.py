@@ -7,9 +7,10 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO
 
-from gvts.errors import GvtsError, require
+from gvts.errors import FatalError, GvtsError, require
 
 type FileName = str | os.PathLike[str]
 type FileId = tuple[int, int]
@@ -17,13 +18,6 @@ type FileId = tuple[int, int]
 _PATH_WITH_OFFSET = re.compile(r"(.+):(\d{1,18})")
 _LITERAL_COMMAND = re.compile(r"[\w./-]+( [\w./:,+=@ -]*)?")
 pending_output_ids: set[FileId] = set()  # Files that an open `Outputs` will replace.
-
-
-class OverwriteError(OSError):
-    """Not a GvtsError, so that it also ends a run that skips bad utterances."""
-
-    def __init__(self, name: FileName) -> None:
-        super().__init__(f"{name} is both an input and an output; write to another file")
 
 
 def get_file_id(file: FileName | int) -> FileId:
@@ -60,7 +54,12 @@ def open_input(name: FileName) -> Iterator[IO[bytes]]:
 
 def _check_not_pending(name: FileName, stream: IO[bytes]) -> None:
     if pending_output_ids and get_file_id(stream.fileno()) in pending_output_ids:
-        raise OverwriteError(name)
+        raise FatalError(f"{name} is both an input and an output; write to another file")
+
+
+def get_stream_path(stream: IO[bytes]) -> Path | None:
+    """None for a pipe and for standard input."""
+    return Path(stream.name) if stream is not sys.stdin.buffer and stream.seekable() else None
 
 
 def _start_process(arguments: list[str]) -> subprocess.Popen[bytes]:

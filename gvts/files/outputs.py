@@ -1,19 +1,21 @@
 """Writing outputs so that a failed run leaves the earlier ones intact. A name is a path, `-` or `| command`."""
 
+import hashlib
 import os
-import stat
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
-from gvts.errors import GvtsError, require
-from gvts.files.inputs import FileName, OverwriteError, get_file_id, pending_output_ids
+from gvts.errors import FatalError
+from gvts.files.inputs import FileName, get_file_id, pending_output_ids
+from gvts.files.permissions import restrict_access
 
-DEFAULT_MODE = 0o666
+MAX_STEM_BYTES = 250  # A file name has at most 255.
 _MAX_SYMLINKS = 40
 
 
@@ -35,19 +37,11 @@ def is_regular_output(name: FileName) -> bool:
     return not is_stream and find_descriptor(name) is None and (os.path.isfile(name) or not os.path.exists(name))
 
 
-def get_copy_mode(source: FileName) -> int:
-    """The permissions for data derived from `source`: writable by the owner, and no more readable by others."""
-    if os.path.isdir(source):
-        return os.stat(source).st_mode & 0o777 | 0o700
-    return os.stat(source).st_mode & 0o666 | 0o600 if os.path.isfile(source) else DEFAULT_MODE
-
-
-def make_directory_like(directory: Path, source: FileName) -> None:
-    """Create `directory` if necessary, and remove any permission of group or others that `source` lacks."""
-    mode = get_copy_mode(source)
-    directory.mkdir(mode, parents=True, exist_ok=True)
-    if (current_mode := stat.S_IMODE(directory.stat().st_mode)) & ~mode & 0o055:
-        directory.chmod(current_mode & (mode | ~0o077))
+def convert_to_file_stem(key: str) -> str:
+    """Different ids give different stems, and none reaches outside its directory."""
+    stem = re.sub(r"[\0-\x7f]+", lambda match: quote(match[0], safe=""), key)
+    content = os.fsencode(stem)
+    return stem if len(content) <= MAX_STEM_BYTES else f"{stem[:40]}-{hashlib.sha256(content).hexdigest()}"
 
 
 class Outputs(ExitStack):
@@ -58,10 +52,27 @@ class Outputs(ExitStack):
         super().__init__()
         files = (0 if name == "-" else name for name in inputs)
         self._input_ids = {get_file_id(file) for file in files if os.path.isfile(file)}
-        self._temporary_paths: dict[Path, Path] = {}
+        self._pending: dict[Path, tuple[Path, bool]] = {}  # By target: the temporary path, and `overwrite`
 
-    def open(self, name: FileName, mode: int = DEFAULT_MODE) -> IO[bytes]:
-        """`mode` applies to a new file. A replaced file keeps its own."""
+    def check_target(self, path: FileName, *, overwrite: bool) -> None:
+        """The one decision on whether a file may be written. An empty one, as from mktemp, holds nothing to lose."""
+        if not os.path.isfile(path):
+            return
+        if get_file_id(path) in self._input_ids:
+            raise FatalError(f"{path} is both an input and an output; write to another file")
+        if not os.stat(path).st_mode & 0o222:  # A rename would ignore the permissions.
+            raise FatalError(f"cannot write {path}: the file is read-only")
+        if not overwrite and os.path.getsize(path):
+            raise FatalError(f"{path} exists; give --overwrite to replace it")
+
+    def reserve(self, path: FileName, *, overwrite: bool = True) -> None:
+        """Declare that a file will be written, so that it cannot also be read."""
+        self.check_target(path, overwrite=overwrite)
+        if os.path.isfile(path):
+            pending_output_ids.add(file_id := get_file_id(path))
+            self.callback(pending_output_ids.discard, file_id)
+
+    def open(self, name: FileName, *, overwrite: bool = True) -> IO[bytes]:
         if name == "-":
             self.callback(sys.stdout.buffer.flush)
             return sys.stdout.buffer
@@ -73,38 +84,35 @@ class Outputs(ExitStack):
                 return self.enter_context(open(descriptor, "wb", closefd=False))
             if os.path.exists(name) and not os.path.isfile(name):
                 return self.enter_context(open(name, "wb"))  # A device or FIFO cannot be replaced.
-            return self._open_temporary(Path(name).resolve(), mode)
+            return self._open_temporary(Path(name).resolve(), overwrite)
         except OSError as error:
-            raise GvtsError(f"cannot write {name}: {error.strerror or error}") from None
+            raise FatalError(f"cannot write {name}: {error.strerror}") from None
 
-    def reserve(self, path: FileName) -> None:
-        """Declare that an existing file will be replaced, so that it cannot also be an input."""
-        file_id = get_file_id(path)
-        if file_id in self._input_ids:
-            raise OverwriteError(path)
-        # A rename would ignore the permissions.
-        require(os.stat(path).st_mode & 0o222, f"cannot write {path}: it is read-only")
-        pending_output_ids.add(file_id)
-        self.callback(pending_output_ids.discard, file_id)
-
-    def _open_temporary(self, target: Path, mode: int) -> IO[bytes]:
-        require(target not in self._temporary_paths, f"{target} is named for two outputs")
-        if exists := target.exists():
-            self.reserve(target)
-        self._temporary_paths[target] = path = target.with_name(f".{target.name}.{os.getpid()}.partial")
-        stream = self.enter_context(open(path, "w+b", 1 << 18, opener=partial(os.open, mode=mode)))  # noqa: SIM115
-        if exists:
-            path.chmod(target.stat().st_mode & (mode | ~0o066))
+    def _open_temporary(self, target: Path, overwrite: bool) -> IO[bytes]:
+        if target in self._pending:
+            raise FatalError(f"{target} is named for two outputs")
+        self.reserve(target, overwrite=overwrite)
+        path = target.with_name(f".gvts-{os.urandom(8).hex()}.partial")
+        self._pending[target] = path, overwrite
+        stream = self.enter_context(open(path, "x+b", 1 << 18))  # noqa: SIM115
+        if target.exists():
+            path.chmod(target.stat().st_mode)
         return stream
+
+    def restrict_to(self, stream: IO[bytes], *sources: Path | None) -> None:
+        """Call this before data of `sources` is written to `stream`, which `open` returned."""
+        if sources and str(stream.name).endswith(".partial"):
+            restrict_access(Path(stream.name), *sources)
 
     def __exit__(self, error_type, error, traceback) -> None:  # type: ignore[no-untyped-def]
         try:
             super().__exit__(error_type, error, traceback)
             if error_type is None:
-                for target, path in self._temporary_paths.items():
+                for target, (path, overwrite) in self._pending.items():
+                    self.check_target(target, overwrite=overwrite)  # Another run may have written it since.
                     path.replace(target)
         finally:
-            for path in self._temporary_paths.values():
+            for path, _ in self._pending.values():
                 with suppress(OSError):  # It was renamed, or was never created.
                     path.unlink()
 
@@ -125,11 +133,11 @@ def _open_command(command: str) -> Iterator[IO[bytes]]:
         with suppress(BrokenPipeError):
             process.stdin.close()
         process.wait()
-    require(not process.returncode, f"command failed with status {process.returncode}: {command}")
+    if process.returncode:
+        raise FatalError(f"command failed with status {process.returncode}: {command}")
 
 
-def write_file(name: FileName, content: str | bytes, mode: int = DEFAULT_MODE) -> None:
+def write_file(name: FileName, content: str | bytes, *sources: Path | None) -> None:
     with Outputs() as outputs:
-        outputs.open(name, mode).write(
-            content.encode(errors="surrogateescape") if isinstance(content, str) else content
-        )
+        outputs.restrict_to(stream := outputs.open(name), *sources)
+        stream.write(content.encode(errors="surrogateescape") if isinstance(content, str) else content)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from gvts.audio.reading import load_audio, read_audio
 from gvts.audio.wav import encode_wav
 from gvts.errors import GvtsError, require
 from gvts.files.inputs import get_file_stamp
-from gvts.files.outputs import get_copy_mode, make_directory_like, write_file
+from gvts.files.outputs import write_file
+from gvts.files.permissions import make_directory_like
 from gvts.kaldi.segments import cut_segments, read_segments
 from gvts.kaldi.tables import Entry, Specifier, read_table
 from gvts.kaldi.text import read_pairs, read_transcripts, write_pairs
@@ -77,22 +78,20 @@ def import_data_dir(source: Path, directory: Path) -> None:
                 f"{source}: {name} and the audio differ in {len(mismatched)} ids, such as {min(mismatched)}"
             )
     make_directory_like(directory, source)
-    _write_lists(directory, lists)
+    _write_lists(directory, lists, source / "text")
 
 
-def copy_lists(source: Path, target: Path, dropped_recordings: Collection[str]) -> list[Path]:
-    """Copy the files that do not depend on the audio's samples, less the lines of `dropped_recordings`."""
+def copy_lists(source: Path, target: Path, dropped_recordings: set[str], dropped_utterances: set[str]) -> list[Path]:
+    """Copy the files that do not depend on the audio's samples, less the lines of those recordings and utterances."""
     paths = [path for path in sorted(source.glob("[!.]*")) if path.is_file() and path.name not in _AUDIO_LISTS]
     paths = [path for path in paths if path.suffix.lower() not in (*AUDIO_SUFFIXES, ".ark")]
-    dropped = set(dropped_recordings)
-    if dropped and (source / "segments").exists():
-        dropped = {segment.key for segment in read_segments(source / "segments") if segment.recording in dropped}
-    filtered = _filter_lists(paths, set(dropped_recordings), dropped) if dropped_recordings else {}
+    is_complete = not dropped_recordings and not dropped_utterances
+    filtered = {} if is_complete else _filter_lists(paths, dropped_recordings, dropped_utterances)
     for path in paths:
         if path in filtered:
-            write_pairs(target / path.name, filtered[path], get_copy_mode(path))
+            write_pairs(target / path.name, filtered[path], path)
         else:
-            write_file(target / path.name, path.read_bytes(), get_copy_mode(path))
+            write_file(target / path.name, path.read_bytes(), path)
     return [target / path.name for path in paths]
 
 
@@ -133,11 +132,11 @@ def group_by_speaker(utt2spk: Mapping[str, object]) -> dict[str, str]:
     return {speaker: " ".join(keys) for speaker, keys in utterances.items()}
 
 
-def _write_lists(directory: Path, lists: dict[str, dict[str, object]]) -> None:
+def _write_lists(directory: Path, lists: dict[str, dict[str, object]], *sources: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     for name, pairs in lists.items():
-        write_pairs(directory / name, pairs)
-    write_pairs(directory / "spk2utt", group_by_speaker(lists["utt2spk"]))
+        write_pairs(directory / name, pairs, *sources)
+    write_pairs(directory / "spk2utt", group_by_speaker(lists["utt2spk"]), *sources)
 
 
 def read_conditions(directory: Path) -> dict[str, Condition]:

@@ -5,15 +5,16 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
 
-from gvts.audio.blocks import Audio
+from gvts.audio.blocks import Audio, AudioBlocks
 from gvts.errors import GvtsError, require
 from gvts.files.inputs import FileName
 from gvts.kaldi.tables import Entry
-from gvts.kaldi.text import read_pairs
+from gvts.kaldi.text import read_pairs, split_fields
 
 MAX_OVERSHOOT = 0.5  # Seconds past the end of a recording, as in Kaldi's extract-segments.
 
@@ -30,18 +31,25 @@ class Segment(NamedTuple):
         end = frame_count if self.end == -1 else int(min(self.end * rate + 0.5, frame_count))
         return range(int(min(self.start * rate + 0.5, frame_count)), end)
 
-    def extract_samples(self, audio: Audio) -> Audio:
-        duration = len(audio.samples) / audio.rate
+    def check_bounds(self, duration: float, channel_count: int) -> None:
         require(
             self.start <= duration and self.end <= duration + MAX_OVERSHOOT,
             f"the segment {self.start:g} to {self.end:g} s is outside {self.recording} ({duration:g} s)",
         )
+        require((self.channel or 0) < channel_count, f"{self.recording} has no channel {self.channel}")
+
+    def extract_samples(self, audio: Audio) -> Audio:
+        self.check_bounds(len(audio.samples) / audio.rate, audio.samples.shape[1])
         span = self.get_span(audio.rate, len(audio.samples))
         samples = audio.samples[span.start : span.stop]
-        if self.channel is not None:
-            require(self.channel < samples.shape[1], f"{self.recording} has no channel {self.channel}")
-            samples = samples[:, self.channel, None]
-        return Audio(samples, audio.rate)
+        return audio._replace(samples=samples if self.channel is None else samples[:, self.channel, None])
+
+
+def get_channel_spans(segments: Iterable[Segment], channel: int, audio: AudioBlocks) -> list[range]:
+    """The sample indices of the segments that apply to `channel`."""
+    return [
+        segment.get_span(audio.rate, audio.frame_count) for segment in segments if segment.channel in (None, channel)
+    ]
 
 
 def read_segments(name: FileName) -> list[Segment]:
@@ -52,7 +60,7 @@ def read_segments(name: FileName) -> list[Segment]:
 
 def _parse_segment(key: str, rest: str) -> Segment:
     try:
-        recording, start, end, *channel = rest.split()
+        recording, start, end, *channel = split_fields(rest)
         (number,) = map(int, channel) if channel else (None,)
         segment = Segment(key, recording, float(start), float(end), number)
     except ValueError:
@@ -79,7 +87,7 @@ class _SegmentReader:
         for segment in segments:
             self._pending[segment.recording].add(segment)
         self._spill_file = spill_file
-        self._spilled: dict[Segment, tuple[int, int]] = {}
+        self._spilled: dict[Segment, tuple[int, int, Path | None]] = {}
         self._failures: dict[str | Segment, GvtsError] = {}
         self._loaded: dict[str, Audio] = {}
 
@@ -89,9 +97,9 @@ class _SegmentReader:
         if failure := self._failures.get(segment) or self._failures.get(segment.recording):
             raise failure
         if segment in self._spilled:
-            offset, rate = self._spilled.pop(segment)
+            offset, rate, source = self._spilled.pop(segment)
             self._spill_file.seek(offset)
-            return Audio(np.load(self._spill_file), rate)
+            return Audio(np.load(self._spill_file), rate, source)
         if segment.recording not in self._loaded:
             self._spill_pending_segments()
             require(segment.recording in self._loaders, f"recording {segment.recording} is not in wav.scp")
@@ -112,5 +120,5 @@ class _SegmentReader:
             except GvtsError as error:
                 self._failures[segment] = GvtsError(*error.args)  # Without a traceback that holds the audio.
             else:
-                self._spilled[segment] = self._spill_file.seek(0, 2), audio.rate
+                self._spilled[segment] = self._spill_file.seek(0, 2), audio.rate, audio.source
                 np.save(self._spill_file, samples)

@@ -5,14 +5,17 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import IO, NoReturn
 
 from gvts.arrays import Array
+from gvts.audio.blocks import Audio
+from gvts.audio.wav import encode_wav
 from gvts.errors import GvtsError, prefix_errors, require
 from gvts.files.inputs import open_input
 from gvts.files.outputs import Outputs, find_descriptor, write_file
 from gvts.kaldi import matrices
-from gvts.kaldi.text import read_pairs, read_transcripts
+from gvts.kaldi.text import read_pairs, read_transcripts, split_fields
 
 # Loading is deferred so that the caller decides what a bad entry does to the run.
 type Entry[Value] = tuple[str, Callable[[], Value]]
@@ -48,6 +51,11 @@ class Specifier:
 def is_specifier(text: str) -> bool:
     """As opposed to the name of a file."""
     return ":" in text and not {"ark", "scp"}.isdisjoint(text.partition(":")[0].split(","))
+
+
+def format_table_key(key: str) -> str:
+    """An id that comes from a file name may contain spaces, which a table cannot hold."""
+    return "_".join(split_fields(key))
 
 
 def read_table[Value](
@@ -125,8 +133,9 @@ def read_tokens(rspecifier: str) -> dict[str, list[str]]:
 class TableWriter:
     """Writes to `ark:`, to `ark,scp:`, or to the files that an `scp:` list names."""
 
-    def __init__(self, wspecifier: str, outputs: Outputs, *, compress: bool = False) -> None:
+    def __init__(self, wspecifier: str, outputs: Outputs, *, compress: bool = False, overwrite: bool = True) -> None:
         specifier = Specifier.parse(wspecifier)
+        self._outputs = outputs
         self._text = "t" in specifier.flags
         self._flush = "f" in specifier.flags
         self._compress = compress
@@ -135,10 +144,10 @@ class TableWriter:
         kinds = [flag for flag in specifier.flags if flag in ("ark", "scp")]
         if kinds == ["scp"]:
             self._targets = dict(read_pairs(specifier.name))
-            for path in filter(os.path.isfile, self._targets.values()):
-                outputs.reserve(path)
+            for path in self._targets.values():
+                outputs.reserve(path, overwrite=overwrite)
         elif kinds == ["ark"]:
-            self._archive = outputs.open(specifier.name)
+            self._archive = outputs.open(specifier.name, overwrite=overwrite)
         else:
             self._archive_name, _, script = specifier.name.partition(",")
             require(kinds == ["ark", "scp"] and script, f"'{wspecifier}' should read ark,scp:x.ark,x.scp")
@@ -147,7 +156,8 @@ class TableWriter:
                 not piped and find_descriptor(self._archive_name) is None,
                 f"'{wspecifier}': an scp file cannot point into a pipe",
             )
-            self._archive, self._script = outputs.open(self._archive_name), outputs.open(script)
+            self._archive = outputs.open(self._archive_name, overwrite=overwrite)
+            self._script = outputs.open(script, overwrite=overwrite)
 
     def write(self, key: str, matrix: Array) -> None:
         if self._text:
@@ -158,12 +168,17 @@ class TableWriter:
     def write_number(self, key: str, number: float) -> None:
         self.write_bytes(key, f"{number:.9g}\n".encode())
 
-    def write_bytes(self, key: str, value: bytes) -> None:
+    def write_audio(self, key: str, audio: Audio) -> None:
+        self.write_bytes(key, encode_wav(audio.samples, audio.rate), audio.source)
+
+    def write_bytes(self, key: str, value: bytes, *sources: Path | None) -> None:
+        """The file that receives `value` becomes no more readable than `sources`."""
+        key = format_table_key(key)
         if self._archive is None:
             require(key in self._targets, f"the output scp file names no file for {key}")
-            write_file(self._targets[key], value)
+            write_file(self._targets[key], value, *sources)
             return
-        key = "_".join(key.split())  # An id that comes from a file name may contain spaces.
+        self._outputs.restrict_to(self._archive, *sources)
         self._offset += self._archive.write(os.fsencode(f"{key} "))
         if self._script:
             self._script.write(os.fsencode(f"{key} {self._archive_name}:{self._offset}\n"))

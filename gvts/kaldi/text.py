@@ -3,12 +3,14 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from gvts.errors import GvtsError
 from gvts.files.inputs import FileName, open_input
-from gvts.files.outputs import DEFAULT_MODE, write_file
+from gvts.files.outputs import write_file
 
 MAX_LINE = 1 << 20
+_SEPARATOR = re.compile(r"\s+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 
 
@@ -31,11 +33,16 @@ def read_lines(name: FileName) -> Iterator[tuple[str, str]]:
             text.detach()
 
 
+def split_fields(text: str, max_splits: int = 0) -> list[str]:
+    """At ASCII whitespace, as Kaldi does. An id may contain any other kind, such as the ideographic space."""
+    return _SEPARATOR.split(text, max_splits)
+
+
 def read_pairs(name: FileName, *, allow_empty: bool = False) -> Iterator[tuple[str, str]]:
     """Yield (id, rest of the line), refusing an id that comes twice."""
     seen = set()
     for location, line in read_lines(name):
-        key, *rest = line.split(None, 1)
+        key, *rest = split_fields(line, 1)
         if not rest and not allow_empty:
             raise GvtsError(f"{location}: nothing follows the id {key}")
         if key in seen:
@@ -48,10 +55,10 @@ def read_transcripts(name: FileName) -> dict[str, list[str]]:
     return {key: words.split() for key, words in read_pairs(name, allow_empty=True)}
 
 
-def write_lines(name: FileName, lines: Iterable[object], mode: int = DEFAULT_MODE) -> None:
-    write_file(name, "".join(f"{line}\n" for line in lines), mode)
+def write_lines(name: FileName, lines: Iterable[object], *sources: Path) -> None:
+    write_file(name, "".join(f"{line}\n" for line in lines), *sources)
 
 
-def write_pairs(name: FileName, pairs: Mapping[str, object], mode: int = DEFAULT_MODE) -> None:
+def write_pairs(name: FileName, pairs: Mapping[str, object], *sources: Path) -> None:
     """Write in the order of code points, which is the C-locale order that Kaldi needs."""
-    write_lines(name, (f"{key} {pairs[key]}" for key in sorted(pairs)), mode)
+    write_lines(name, (f"{key} {pairs[key]}" for key in sorted(pairs)), *sources)

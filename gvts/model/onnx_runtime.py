@@ -34,6 +34,7 @@ def create_session(graph: bytes) -> Any:
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     options.enable_mem_pattern = False  # It would keep a plan for each utterance length.
     for name, value in {
+        "session.load_model_format": "ONNX",  # Its other format has a parser that `check_graph` does not cover.
         "session.use_env_allocators": 1,
         "session.disable_quant_qdq": 1,  # These rewrites would add nodes around each QuantizeLinear.
         "optimization.constant_folding_max_output_size_in_bytes": _MAX_FOLDED_BYTES,

@@ -9,7 +9,7 @@ from gvts.model.clean_model import CleanModel
 from gvts.model.file import read_model
 
 DEFAULT_MODEL, DEFAULT_LIVE_MODEL = "base-3", "live-2"
-GVTS_MODELS = {16000: "gmm16k-1", 8000: "gmm8k-1"}  # With the paper's settings, by sample rate
+GVTS_MODELS: dict[float, str] = {16000: "gmm16k-1", 8000: "gmm8k-1"}  # With the paper's settings, by sample rate
 # None may ever change.
 SHIPPED_MODELS = *GVTS_MODELS.values(), DEFAULT_MODEL, DEFAULT_LIVE_MODEL, "fast-1", "base-2", "base-1", "live-1"
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.enhancers.vts.phase import draw_white_noise_pair, phase_variance
+from gvts.enhancers.vts.phase import compute_phase_variance, draw_white_noise_pair
 from gvts.enhancers.vts.vtln import VtlnNormaliser, select_vtln_frames
 from gvts.errors import require, require_extra
 from gvts.features.band_frames import BandFrames, analyse_audio, split_into_chunks
@@ -84,7 +84,7 @@ class ModelTrainer:
         vtln_gmm = self._train_vtln_gmm([normaliser.normalise(bands, np.ones(len(bands), bool)) for bands in speech])
         if phase is None:
             first_noise, second_noise = draw_white_noise_pair(_PHASE_FRAMES, settings, rng)
-            phase = phase_variance(first_noise, second_noise, settings)
+            phase = compute_phase_variance(first_noise, second_noise, settings)
         build_model = partial(CleanModel, settings, options.domain, gmm, phase, hmm, vtln_gmm)
         if not self._fitter:
             return build_model()

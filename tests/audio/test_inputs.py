@@ -63,7 +63,9 @@ def test_lossless_formats_give_the_same_features_and_are_refused_when_cut(contai
 def test_lossy_formats_are_on_the_16_bit_scale(container, coding, samples):
     soundfile.write("other", samples, 16000, coding, format=container)
     decoded = soundfile.read("other", dtype="float32")[0] * 32768
-    assert_tables_close(compute_features_of("other"), {"u": gvts.compute_mfcc(decoded, 16000, seed="u")}, 0.05)
+    assert_tables_close(
+        compute_features_of("other"), {"u": gvts.compute_mfcc(decoded, 16000, seed="u", full_scale=32768)}, 0.05
+    )
 
 
 @pytest.mark.parametrize("coding", ["PCM_16", "FLOAT"])
@@ -100,17 +102,14 @@ def test_mp3_that_states_no_length_is_read_whole(rate, samples):
         assert actual[-300:, 0].max() == pytest.approx(gvts.compute_mfcc(long, 16000)[-300:, 0].max(), abs=1)
 
 
-@pytest.mark.parametrize("container", ["MP3", "OGG"])
-def test_joined_files_are_refused_with_advice(container, samples):
-    soundfile.write("one", samples, 16000, format=container)
+def test_joined_ogg_files_are_refused_with_advice(samples):
+    soundfile.write("one", samples, 16000, format="OGG")
     assert "2 files joined" in (line := get_error_for("cat one one |")) and "ffmpeg" in line
 
 
-def test_float_file_may_have_the_16_bit_scale(samples, clean):
-    soundfile.write("floats.wav", samples.astype(float), 16000, "FLOAT")
-    assert_tables_close(compute_features_of("floats.wav"), clean)
-    soundfile.write("odd.wav", samples / samples.std(), 16000, "FLOAT")
-    assert "scale is unknown" in get_error_for("odd.wav")
+def test_joined_mp3_frames_are_one_valid_stream(samples):
+    soundfile.write("one", samples, 16000, format="MP3")
+    assert 0 <= len(compute_features_of("cat one one |")["u"]) - 2 * len(compute_features_of("one")["u"]) < 25
 
 
 def test_silent_first_channel_is_refused(samples, clean):
@@ -281,11 +280,9 @@ def test_help_has_an_example(tool, capsys):
     assert "expected" in get_cli_error(tool, *["one", "two"] * (tool == "info"))
 
 
-def test_library_refuses_audio_on_another_scale(samples):
-    standardised = (samples - samples.mean()) / samples.std()
-    for invalid in (standardised, samples * 65536.0, np.column_stack([samples, samples])):
-        with pytest.raises(gvts.GvtsError, match=r"scale is unknown|one channel"):
-            gvts.compute_mfcc(invalid, 16000)
+def test_library_refuses_several_channels_and_unknown_options(samples):
+    with pytest.raises(gvts.GvtsError, match="one channel"):
+        gvts.compute_mfcc(np.column_stack([samples, samples]), 16000)
     with pytest.raises(gvts.GvtsError, match="unknown option num_cepz"):
         gvts.compute_mfcc(samples, 16000, num_cepz=3)
 

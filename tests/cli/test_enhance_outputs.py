@@ -2,7 +2,9 @@
 
 import io
 import os
+import re
 import resource
+import shutil
 import stat
 from pathlib import Path
 
@@ -14,7 +16,6 @@ from support import add_noise, encode_to_pipe, get_cli_error, run_cli, run_cli_s
 import gvts
 from gvts.audio import writing
 from gvts.audio.blocks import AudioBlocks
-from gvts.audio.scale import round_to_int16
 from gvts.files.outputs import Outputs
 from gvts.kaldi.text import read_transcripts
 
@@ -23,7 +24,7 @@ from gvts.kaldi.text import read_transcripts
 def noisy(samples):
     Path("noisy").mkdir()
     for name in "ab":
-        soundfile.write(f"noisy/{name}.wav", noisy := round_to_int16(add_noise(samples)), 16000)
+        soundfile.write(f"noisy/{name}.wav", noisy := add_noise(samples), 16000)
     return noisy
 
 
@@ -76,7 +77,7 @@ def test_full_disk_in_the_last_block_keeps_the_earlier_output(name):
 def test_long_vorbis_block_does_not_overflow_the_stack():
     samples = np.random.default_rng(0).normal(0, 100, (12 * 192000, 1))
     with Outputs() as outputs:
-        writing.write_audio("out.ogg", AudioBlocks([samples], 192000, 1, len(samples)), outputs)
+        writing.write_audio("out.ogg", AudioBlocks([samples], 192000, 1, len(samples)), outputs, overwrite=False)
     assert soundfile.info("out.ogg").frames == len(samples)
     soundfile.write("fast.wav", samples[:9000] / 32768, 384000)
     assert "cannot encode 384000 Hz" in get_cli_error("enhance", "fast.wav", "fast.ogg")
@@ -156,15 +157,129 @@ def test_private_inputs_give_private_outputs():
     Path("data/text").chmod(0o600)
     Path("noisy").chmod(0o700)
     Path("noisy/b.wav").chmod(0o600)
-    Path("new").mkdir(0o755)
     for arguments in (["data", "new"], ["noisy", "clean"], ["noisy/b.wav", "b.wav"], ["scp:data/wav.scp", "cut"]):
         run_cli_successfully("enhance", *arguments)
     run_cli_successfully("prepare", "--corpus=data", "own", "imported")
     run_shell("make_gmfcc.sh data log feats")
-    for path in ("new", "new/text", "clean", "clean/b.wav", "b.wav", "cut", "imported", "feats/gmfcc_data.1"):
+    for path in ("new", "new/text", "clean", "clean/b.wav", "b.wav", "cut", "imported", *Path("feats").iterdir()):
         assert not stat.S_IMODE(os.stat(path).st_mode) & 0o077, path
 
 
+def get_mode(path):
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
+@pytest.fixture
+def default_umask():
+    previous = os.umask(0o022)
+    yield
+    os.umask(previous)
+
+
+def test_existing_directories_and_files_keep_their_modes(default_umask):
+    for name, mode in (("shared", 0o2775), ("scratch", 0o1777)):
+        Path(name).mkdir()
+        Path(name).chmod(mode)
+    Path("old.wav").touch()
+    Path("old.wav").chmod(0o664)
+    run_cli_successfully("enhance", "noisy/a.wav", "old.wav")
+    Path("noisy").chmod(0o700)
+    run_cli_successfully("enhance", "noisy", "scratch")
+    run_cli_successfully("compute-mfcc", "noisy", "shared")
+    modes = [get_mode(name) for name in ("old.wav", "shared", "scratch", "scratch/a.wav", "shared/a.npy")]
+    assert modes == [0o664, 0o2775, 0o1777, 0o600, 0o600]
+
+
+@pytest.mark.parametrize(
+    ("location", "source_mode", "expected"),
+    [
+        ("noisy/a.wav", 0o644, 0o644),
+        ("noisy/a.wav", 0o640, 0o640),
+        ("noisy/a.wav", 0o600, 0o600),
+        ("cat noisy/a.wav |", 0o644, 0o600),
+    ],
+)
+def test_audio_from_a_list_is_no_more_readable_than_its_source(location, source_mode, expected, default_umask):
+    Path("noisy").chmod(0o755)
+    Path("noisy/a.wav").chmod(source_mode)
+    Path("data").mkdir()
+    Path("data/wav.scp").write_text(f"u {location}\n")
+    Path("segments").write_text("s u 0 1\n")
+    run_cli_successfully("enhance", "data", "new")
+    run_cli_successfully("enhance", "--segments=segments", "scp:data/wav.scp", "cut")
+    run_cli_successfully("enhance", "scp:data/wav.scp", "ark:clean.ark")
+    run_cli_successfully("copy-audio", "scp:data/wav.scp", "ark:copy.ark")
+    assert {get_mode(name) for name in ("new/audio/u.wav", "cut/s.wav", "clean.ark", "copy.ark")} == {expected}
+
+
+def test_archive_and_plot_are_replaced_only_on_request():
+    Path("wav.scp").write_text("a noisy/a.wav\n")
+    for name, words in (
+        ("out.ark", ["scp:wav.scp", "ark:out.ark"]),
+        ("a.svg", ["--plot=a.svg", "noisy/a.wav", "a.wav"]),
+    ):
+        Path(name).write_text("earlier")
+        assert "give --overwrite" in get_cli_error("enhance", *words) and Path(name).read_text() == "earlier"
+        run_cli_successfully("enhance", "--overwrite", *words)
+        assert Path(name).stat().st_size > 1000
+
+
+def test_each_input_gets_an_output_of_its_own(noisy):
+    Path("noisy/talk.mp4").write_bytes(encode_to_pipe(noisy[:8000], "flac", "flac"))
+    soundfile.write("noisy/talk.mp4.wav", noisy[:4000], 16000)
+    run_cli_successfully("enhance", "noisy", "clean")
+    assert [soundfile.info(f"clean/talk.mp4{suffix}").frames for suffix in (".wav", ".wav.wav")] == [4000, 8000]
+
+
+def test_run_on_other_input_does_not_take_over_an_incomplete_directory():
+    shutil.copytree("noisy", "other")
+    Path("noisy/bad.wav").write_text("not audio")
+    run_cli_successfully("enhance", "--skip-bad", "noisy", "clean")
+    assert "give --overwrite" in get_cli_error("enhance", "other", "clean")
+
+
+def test_concurrent_runs_do_not_replace_each_others_files():
+    Path("data").mkdir()
+    Path("data/wav.scp").write_text("u gvts enhance --overwrite noisy new 2>second.log; cat noisy/a.wav |\n")
+    run_cli_successfully("enhance", "data", "new")
+    assert "another run is writing" in Path("second.log").read_text()
+    Path("wav.scp").write_text("u echo other >out.ark; cat noisy/a.wav |\n")
+    assert "out.ark exists" in get_cli_error("enhance", "scp:wav.scp", "ark:out.ark")
+    assert Path("out.ark").read_text() == "other\n"
+
+
+@pytest.mark.parametrize("size_limit", [10, 5000])
+def test_failed_write_is_not_a_bad_recording(size_limit, noisy):
+    soundfile.write("noisy/0.wav", noisy[:800], 16000)
+    process = run_shell(
+        "gvts enhance --skip-bad noisy clean",
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size_limit, size_limit)),
+    )
+    assert process.returncode == 1 and "cannot write" in process.stderr and "skipped" not in process.stderr
+
+
+def test_invalid_segments_fail_the_run_or_are_left_out():
+    Path("data").mkdir()
+    Path("data/wav.scp").write_text("r noisy/a.wav\n")
+    Path("data/segments").write_text("a r 0 1\nb r 1 0.5\nc r 90 91\nd absent 0 1\ne r 0 1 1\n")
+    Path("data/text").write_text("".join(f"{key} YES\n" for key in "abcde"))
+    status, errors = run_cli("enhance", "data", "new")
+    assert status == 1 and re.findall(r"cannot use (\w)", errors) == list("bcde")
+    run_cli_successfully("enhance", "--skip-bad", "data", "new")
+    assert list(read_transcripts("new/segments")) == list(read_transcripts("new/text")) == ["a"]
+
+
+def test_any_id_gives_a_file_name():
+    keys = ["語" * 40, "語" * 200, "語" * 201, "話者\u30001"]
+    Path("data").mkdir()
+    Path("data/wav.scp").write_text("".join(f"{key} noisy/a.wav\n" for key in keys))
+    run_cli_successfully("enhance", "data", "new")
+    run_cli_successfully("compute-mfcc", "new", "feats")
+    assert set(read_transcripts("new/wav.scp")) == set(keys)
+    assert len(os.listdir("new/audio")) == len(os.listdir("feats")) == 4 and Path(f"feats/{keys[0]}.npy").exists()
+
+
 def test_dc_offset_is_not_modulated(noisy):
-    shifted, centred = (gvts.enhance(noisy + offset, 16000) for offset in (3000.0, 0.0))
+    shifted, centred = (gvts.enhance(noisy + offset, 16000, full_scale=32768) for offset in (3000.0, 0.0))
     assert np.abs(shifted - 3000 - centred).max() < 0.02 * np.abs(centred).max()

@@ -19,8 +19,6 @@ from support import (
 )
 
 import gvts
-from gvts.audio import reading
-from gvts.audio.scale import round_to_int16
 from gvts.model.network import Network
 
 
@@ -30,7 +28,7 @@ def compute_snr(clean, observed):
 
 @pytest.fixture
 def noisy(samples):
-    soundfile.write("noisy.wav", noisy := round_to_int16(add_noise(samples)), 16000)
+    soundfile.write("noisy.wav", noisy := add_noise(samples), 16000)
     return noisy
 
 
@@ -41,7 +39,9 @@ def test_waveform_snr_improves(rate, live, held_out):
     gains = []
     for samples in held_out:
         clean, noisy = (signal.resample_poly(1.0 * x, rate, 16000) for x in (samples, add_noise(samples, 0)))
-        gains.append(compute_snr(clean, gvts.enhance(noisy, rate, live=live)) - compute_snr(clean, noisy))
+        gains.append(
+            compute_snr(clean, gvts.enhance(noisy, rate, live=live, full_scale=32768)) - compute_snr(clean, noisy)
+        )
     assert np.mean(gains) > 3
 
 
@@ -64,7 +64,9 @@ def test_limit_is_shared_by_fast_gains_and_a_steady_filter(limit, fast, monkeypa
     def measure_reduction(first_band):
         gains = np.where(np.arange(48) < first_band, 0, -30).astype(np.float32)
         monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (0 * log_bands + gains, []))
-        hertz, (before, after) = signal.welch(np.array([noise, gvts.enhance(noise, 16000, max_reduction=limit)]), 16000)
+        hertz, (before, after) = signal.welch(
+            np.array([noise, gvts.enhance(noise, 16000, max_reduction=limit, full_scale=32768)]), 16000
+        )
         return [10 * np.log10(before[part].sum() / after[part].sum()) for part in (hertz < 600, hertz > 5000)]
 
     np.testing.assert_allclose(measure_reduction(26), [0, limit], atol=0.3)
@@ -76,7 +78,9 @@ def test_speech_after_long_noise_keeps_its_level(live, held_out):
     changes = []
     for samples in held_out[:4]:
         delayed = np.r_[np.resize(draw_white_noise(samples, 15), 320000), add_noise(samples, 15)]
-        changes.append(20 * np.log10(gvts.enhance(delayed, 16000, live=live)[320000:].std() / samples.std()))
+        changes.append(
+            20 * np.log10(gvts.enhance(delayed, 16000, live=live, full_scale=32768)[320000:].std() / samples.std())
+        )
     assert abs(np.mean(changes)) < 1.5
 
 
@@ -84,7 +88,7 @@ def test_speech_after_long_noise_keeps_its_level(live, held_out):
     ("scale", "kind"), [(1 / 32768, np.float32), (1, np.float64), (65536, np.int32), (1e-3, float)]
 )
 def test_arrays_keep_their_scale_and_type(scale, kind, noisy):
-    actual = gvts.enhance((noisy * float(scale)).astype(kind), 16000)
+    actual = gvts.enhance((noisy * float(scale)).astype(kind), 16000, full_scale=32768 * scale)
     assert actual.dtype == kind and compute_snr(gvts.enhance(noisy, 16000), actual / scale) > 30
 
 
@@ -98,8 +102,7 @@ def test_file_keeps_its_encoding_and_channels(name, subtype, noisy):
     assert not actual[:, 1].any()
 
 
-def test_long_file_uses_constant_memory(noisy, monkeypatch):
-    monkeypatch.setattr(reading, "_MAX_BUFFERED_WAV_BYTES", 0)
+def test_long_file_uses_constant_memory(noisy):
     peaks = []
     for minutes in (2, 8):
         soundfile.write("long.flac", long := np.resize(noisy, minutes * 960000), 16000)
@@ -114,7 +117,7 @@ def test_long_file_uses_constant_memory(noisy, monkeypatch):
 
 
 def test_clipping_is_named(samples):
-    loud = np.clip(add_noise(samples) * 300, -32768, 32767).astype(np.int16)
+    loud = np.clip(add_noise(samples) * 300.0, -32768, 32767).astype(np.int16)
     soundfile.write("loud.wav", loud, 16000)
     assert "samples were clipped" in run_cli_successfully("enhance", "loud.wav", "out.wav")
     with pytest.warns(UserWarning, match="clipped"):
@@ -162,10 +165,10 @@ def test_directory_keeps_its_file_names(noisy):
         ("noisy.wav noisy.wav", "both an input and an output"),
         ("noisy.wav link.wav", "both an input and an output"),
         ("--plot=noisy.wav noisy.wav out.wav", "must end in one of png"),
-        (". .", "holds some of the input"),
+        (". .", "both an input and an output"),
         ("scp:list .", "is not empty"),
         ("scp:list scp:list", "could name the input"),
-        ("scp:list ark:noisy.wav", "both an input and an output"),
+        ("--overwrite scp:list ark:noisy.wav", "both an input and an output"),
         ("noisy.wav out.txt", "must end in .wav"),
         ("noisy.wav ark:out", "so the input must be one"),
         ("absent.wav out.wav", "cannot read absent.wav"),

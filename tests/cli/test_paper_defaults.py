@@ -41,11 +41,36 @@ def test_every_interface_gives_the_features_of_the_recipe_row(method, rate, mode
     assert_tables_close(compute_kaldi_features("copy-feats scp:data/feats.scp"), expected)
 
 
-def test_mixed_sample_rates_are_refused(samples):
+def test_every_tool_and_function_has_the_papers_alpha(samples, wav_scp):
+    expected = gvts.compute_gmfcc(samples, 16000, alpha=0.05, seed="u0")
+    np.testing.assert_array_equal(gvts.compute_gmfcc(samples, 16000, seed="u0"), expected)
+    np.testing.assert_array_equal(compute_gvts_features("compute-gmfcc", wav_scp)["u0"], expected)
+    for words in (["compute-gmfcc"], ["compensate", "--inherit=false"], ["train-gmm", "--num-gauss=4"]):
+        assert " alpha 0.05\n" in run_cli_successfully(*words, wav_scp, "ark:out")
+    assert "Method plain, alpha 0.05\n" in run_shell("make_gmfcc.sh --nj 2 .").stdout
+    assert gvts.train_gmm([samples], 16000, num_gauss=2).settings.alpha == 0.05
+
+
+@pytest.mark.parametrize("rates", [(16000, 8000), (8000, 16000), (44100, 8000)], ids=str)
+def test_second_rate_is_an_error_if_the_rate_selects_the_gmm(rates, samples):
     write_wav_scp({"a": samples, "b": samples}, directory="data")
-    soundfile.write("data/b.wav", samples, 8000)
-    assert "b: the audio is at 8000 Hz" in get_cli_error("compensate", "--method=gvts2", "data", "ark:out.ark")
-    assert "mixes sample rates" in run_shell("make_gmfcc.sh --method gvts2 --nj 2 data", check=False).stderr
+    for key, rate in zip("ab", rates, strict=True):
+        soundfile.write(f"data/{key}.wav", samples, rate)
+    assert "mixes sample rates" in get_cli_error("compensate", "--method=gvts2", "--skip-bad", "data", "ark:out.ark")
+    process = run_shell("make_gmfcc.sh --method gvts2 --skip-bad true --nj 2 data", check=False)
+    assert process.returncode and "mixes sample rates" in process.stderr
+
+
+@pytest.mark.parametrize(("rate", "option"), [(8000, "allow_upsample"), (48000, "allow_downsample")])
+def test_resampling_gives_16_khz_with_and_without_gvts(rate, option, samples):
+    audio, flag = write_wav_scp({"u": samples}, rate), "--" + option.replace("_", "-")
+    at_16_khz = {"sample_frequency": 16000, option: True, "seed": "u"}
+    expected = gvts.compensate(samples, rate, "gmm16k-1", method="gvts2", **at_16_khz)
+    np.testing.assert_array_equal(compute_gvts_features("compensate", "--method=gvts2", flag, audio)["u"], expected)
+    np.testing.assert_array_equal(gvts.compensate(samples, rate, method="gvts2", seed="u", **{option: True}), expected)
+    expected = gvts.compute_gmfcc(samples, rate, **at_16_khz)
+    np.testing.assert_array_equal(compute_gvts_features("compute-gmfcc", flag, audio)["u"], expected)
+    np.testing.assert_array_equal(gvts.compute_gmfcc(samples, rate, seed="u", **{option: True}), expected)
 
 
 def test_gmn_is_off_unless_a_model_records_it(samples, wav_scp):
@@ -54,7 +79,7 @@ def test_gmn_is_off_unless_a_model_records_it(samples, wav_scp):
     )
     run_cli_successfully("train-gmm", "--num-gauss=4", wav_scp, "new.gvts")
     for model, description in (
-        ("new.gvts", "alpha 0.075\n"),
+        ("new.gvts", "alpha 0.05\n"),
         (ROOT / "tests/data/format1.gvts", "alpha 0.05, with GMN\n"),
     ):
         assert f"Method hmm, model {model}, {description}" in run_cli_successfully(

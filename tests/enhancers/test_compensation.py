@@ -28,7 +28,7 @@ METHODS = ["hmm", "gvts1", "gvts2"]
 
 
 def estimate_environment(samples, model, **options):
-    return gvts.estimate(samples, 16000, model, **options)
+    return gvts.estimate(samples, 16000, model, full_scale=32768, **options)
 
 
 def compute_error_ratio(held_out, model, **options):
@@ -122,8 +122,8 @@ def test_known_channel_is_recovered(options, held_out, model):
 
 def compute_edge_noise(noisy):
     """The paper's own estimate, computed plainly: the GenLog mean of 15 frames at each end, as log power."""
-    power = gvts.compute_fbank(noisy, 16000, use_log_fbank=False)[np.r_[:15, -15:0]]
-    return np.log(special.inv_boxcox(special.boxcox(power, 0.075).mean(axis=0), 0.075))
+    power = gvts.compute_fbank(noisy, 16000, use_log_fbank=False, full_scale=32768)[np.r_[:15, -15:0]]
+    return np.log(special.inv_boxcox(special.boxcox(power, 0.05).mean(axis=0), 0.05))
 
 
 def get_error_bound(bound, method, edge_error):
@@ -141,7 +141,11 @@ def test_papers_estimate_takes_edge_speech_for_noise(held_out):
     errors = []
     for trimmed in map(trim_pauses, held_out[:4]):
         noise = draw_white_noise(trimmed, 15)
-        errors.append(np.median(compute_edge_noise(trimmed + noise) - gvts.compute_fbank(noise, 16000).mean(axis=0)))
+        errors.append(
+            np.median(
+                compute_edge_noise(trimmed + noise) - gvts.compute_fbank(noise, 16000, full_scale=32768).mean(axis=0)
+            )
+        )
     assert np.mean(errors) > 1
 
 
@@ -151,7 +155,7 @@ def test_noise_is_found_without_silent_edges_and_despite_padding(method, pause, 
     for trimmed in map(trim_pauses, held_out[:4]):
         trimmed = np.insert(trimmed, len(trimmed) // 2, np.zeros(pause))
         noise = draw_white_noise(trimmed, snr)
-        true = gvts.compute_fbank(noise, 16000).mean(axis=0)
+        true = gvts.compute_fbank(noise, 16000, full_scale=32768).mean(axis=0)
         bound = 0.7 if pause else get_error_bound(0.7, method, np.median(compute_edge_noise(trimmed + noise) - true))
         for noisy in (trimmed + noise, np.pad(trimmed + noise, 8000)):
             assert abs(np.median(estimate_environment(noisy, model, method=method).noise - true)) < bound
@@ -169,7 +173,8 @@ def test_padding_does_not_change_speech_frames(method, dither, samples, model):
 
 def test_hmm_ignores_the_level(samples, model):
     loud, quiet = (
-        gvts.compensate(add_noise(samples) * gain, 16000, model, method="hmm", dither=0) for gain in (3, 0.01)
+        gvts.compensate(add_noise(samples) * gain, 16000, model, method="hmm", dither=0, full_scale=32768)
+        for gain in (3.0, 0.01)
     )
     np.testing.assert_allclose(loud, quiet, atol=0.05)
 
@@ -187,10 +192,10 @@ def test_hmm_normalises_vocal_tract_length(held_out, model):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_mfcc_keeps_the_recordings_level(method, samples, model):
+def test_mfcc_keeps_the_recordings_level(method, samples):
     loud, quiet = (
-        gvts.compensate(gain * add_noise(samples), 16000, model, method=method, output="mfcc", dither=0)
-        for gain in (2, 1)
+        gvts.compensate(gain * add_noise(samples), 16000, method=method, output="mfcc", dither=0, full_scale=32768)
+        for gain in (2.0, 1.0)
     )
     assert loud[:, 0].max() - quiet[:, 0].max() == pytest.approx(np.log(4), abs=0.3)  # gVTS2 starts from no gain.
 
@@ -202,7 +207,7 @@ def test_long_recording_gets_an_estimate_for_each_chunk(method, held_out, model)
     minutes = 60 if method == "hmm" else 4
     recording = np.tile(np.concatenate([minute + quiet, minute + loud]).astype(np.float32), minutes // 2)
     actual = estimate_environment(recording, model, method=method)
-    levels = [gvts.compute_fbank(noise, 16000).mean() for noise in (quiet, loud)]
+    levels = [gvts.compute_fbank(noise, 16000, full_scale=32768).mean() for noise in (quiet, loud)]
     assert np.isfinite(actual.speech).all()
     for part, noise, level in zip(
         np.split(recording, 3 * minutes), actual.noise, np.tile(np.repeat(levels, 3), minutes // 2), strict=True
@@ -227,18 +232,22 @@ EDGE_CASES = {
 def test_degenerate_audio_gives_finite_bounded_features(name, dither, samples, model):
     audio = EDGE_CASES[name](samples)
     plain = gvts.compute_mfcc, gvts.compute_gmfcc, gvts.compute_plp, gvts.compute_lpcc, gvts.compute_fbank
-    results = [extract(audio, 16000, dither=dither) for extract in plain]
+    results = [extract(audio, 16000, dither=dither, full_scale=32768) for extract in plain]
     for method in ("network", *METHODS):
         for output in ("gmfcc", "mfcc", "fbank", "plp"):
             results.append(
-                gvts.compensate(audio, 16000, model, method=method, output=output, dither=dither, use_energy=True)
+                gvts.compensate(
+                    audio, 16000, model, method=method, output=output, dither=dither, use_energy=True, full_scale=32768
+                )
             )
     for features in results:
         assert len(features) == (len(audio) - 240) // 160 and np.abs(features).max() < 1000
 
 
 def test_dc_offset_changes_nothing(samples, model):
-    shifted, plain = (gvts.compensate(samples + offset, 16000, model, method="hmm") for offset in (5000.0, 0.0))
+    shifted, plain = (
+        gvts.compensate(samples + offset, 16000, model, method="hmm", full_scale=32768) for offset in (5000.0, 0.0)
+    )
     np.testing.assert_allclose(shifted, plain, atol=0.1)
 
 
@@ -300,7 +309,7 @@ def test_wrong_input_and_settings_are_refused_by_name(wav_scp, model_file, sampl
 
     Path("conf").write_text("--sample-frequency=8000\n")
     assert "--sample-frequency=8000 contradicts the model" in get_error("--method=hmm", "--config=conf")
-    assert "--alpha=0.05 contradicts the model, which has --alpha=0.075" in get_error("--method=gvts1", "--alpha=0.05")
+    assert "--alpha=0.1 contradicts the model, which has --alpha=0.05" in get_error("--method=gvts1", "--alpha=0.1")
     assert "8000 Hz" in get_error(source=write_wav_scp({"u": samples}, 8000, "8k"))
     for options, cause in (("", "log filter banks"), ("--use-log-fbank=false --num-mel-bins=30", "30 columns")):
         run_shell(f"compute-fbank-feats {options} {wav_scp} ark:bands.ark")

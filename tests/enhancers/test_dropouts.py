@@ -37,9 +37,11 @@ def test_dropouts_change_neither_noise_estimate_nor_speech(edit, method, held_ou
         paused = np.pad(samples, 4800)
         noise = draw_white_noise(paused, 10)
         edited, delay = EDITS[edit](paused + noise)
-        actual = gvts.estimate(edited, 16000, model, method=method).noise
-        errors.append(abs(np.median(actual - gvts.compute_fbank(noise, 16000).mean(axis=0))))
-        before, after = (gvts.compensate(x, 16000, model, method=method) for x in (paused + noise, edited))
+        actual = gvts.estimate(edited, 16000, model, method=method, full_scale=32768).noise
+        errors.append(abs(np.median(actual - gvts.compute_fbank(noise, 16000, full_scale=32768).mean(axis=0))))
+        before, after = (
+            gvts.compensate(x, 16000, model, method=method, full_scale=32768) for x in (paused + noise, edited)
+        )
         changes.append(compute_distance(after[delay:][50 : len(before) - 50], before[50:-50]) / before.std())
     assert max(errors) < 0.5 and np.mean(changes) < 0.2
 
@@ -66,7 +68,9 @@ def test_lost_packets_are_concealed(method, held_out, model):
 
 def test_dropouts_are_concealed_in_each_chunk(held_out, model):
     noisy = add_noise(np.resize(np.concatenate(held_out), 16000 * 50))
-    plain, padded = (gvts.estimate(x, 16000, model).noise for x in (noisy, np.r_[noisy, draw_hiss(80000, 1)]))
+    plain, padded = (
+        gvts.estimate(x, 16000, model, full_scale=32768).noise for x in (noisy, np.r_[noisy, draw_hiss(80000, 1)])
+    )
     np.testing.assert_allclose(padded.mean(axis=1), plain.mean(axis=1), atol=0.2)
 
 

@@ -7,8 +7,9 @@ import pytest
 from scipy import fft, special, stats
 
 import gvts
+from gvts import phase_variance
 from gvts.enhancers.vts.gvts import compute_channel_jacobian, compute_phase_jacobian, linearise
-from gvts.enhancers.vts.phase import compute_phase_factors, phase_variance
+from gvts.enhancers.vts.phase import compute_phase_factors
 from gvts.features.genlog import apply_genlog, invert_genlog
 from gvts.features.settings import BandSettings
 from gvts.model.domain import Domain
@@ -117,6 +118,6 @@ def test_phase_factors_have_the_expected_distribution(samples):
     # A band of one bin holds the cosine of a uniform angle, whose variance is a half. Wider bands average it down.
     narrow = BandSettings(num_mel_bins=3, low_freq=1000, high_freq=1120)
     noise = draw_normal(12, 0, 100, 160000)
-    assert 0.35 < phase_variance(noise, noise[::-1], narrow).min() <= 0.5
-    variance = phase_variance(samples, noise, settings)
+    assert 0.35 < phase_variance(noise, noise[::-1], narrow, full_scale=32768).min() <= 0.5
+    variance = phase_variance(samples, noise, settings, full_scale=32768)
     assert variance[0] > 3 * variance[-1] > 0

@@ -32,7 +32,7 @@ HIRES = "--use-energy=false --num-mel-bins=40 --num-ceps=40 --low-freq=20 --high
 
 
 def compute_enhanced_bands(samples, rate=16000, **options):
-    return gvts.compensate(samples, rate, output="fbank", **options)
+    return gvts.compensate(samples, rate, output="fbank", full_scale=32768, **options)
 
 
 def compute_distance_ratio(held_out, degrade, rate=16000, **options):
@@ -40,8 +40,8 @@ def compute_distance_ratio(held_out, degrade, rate=16000, **options):
     plain = enhanced = 0
     for samples in held_out:
         clean, degraded = (signal.resample_poly(1.0 * x, rate, 16000) for x in (samples, degrade(samples)))
-        target = gvts.compute_fbank(clean, rate, **options)
-        plain += compute_distance(gvts.compute_fbank(degraded, rate, **options), target)
+        target = gvts.compute_fbank(clean, rate, full_scale=32768, **options)
+        plain += compute_distance(gvts.compute_fbank(degraded, rate, full_scale=32768, **options), target)
         enhanced += compute_distance(compute_enhanced_bands(degraded, rate, **options), target)
     return enhanced / plain
 
@@ -99,7 +99,7 @@ def test_reverberation_is_removed(held_out):
 
 @pytest.mark.parametrize("rate", [8000, 22050, 48000])
 def test_network_input_matches_resampled_audio(rate, samples, monkeypatch):
-    observed, audio = [], signal.resample_poly(10 * add_noise(samples[:8000]), rate, 16000)
+    observed, audio = [], signal.resample_poly(10.0 * add_noise(samples[:8000]), rate, 16000)
     monkeypatch.setattr(
         Network, "compute_gains", lambda _, log_bands: (observed.append(log_bands) or 0 * log_bands, [])
     )
@@ -128,7 +128,10 @@ def test_level_is_kept(held_out):
     for samples in held_out:
         clean = gvts.compute_mfcc(samples, 16000)[:, 0]
         is_speech = clean > np.percentile(clean, 70)
-        quiet, loud = (gvts.compensate(gain * add_noise(samples), 16000, output="mfcc")[:, 0] for gain in (1, 4))
+        quiet, loud = (
+            gvts.compensate(gain * add_noise(samples), 16000, output="mfcc", full_scale=32768)[:, 0]
+            for gain in (1.0, 4.0)
+        )
         assert abs(np.median((quiet - clean)[is_speech])) < 0.5
         assert np.median(loud - quiet) == pytest.approx(np.log(16), abs=0.1)
 
@@ -138,7 +141,9 @@ def test_quiet_talker_is_kept_beside_a_loud_one(model, held_out):
     losses_db = []
     for loud, quiet in pairwise(samples * (300 / samples.std()) for samples in held_out):
         clean = np.concatenate([loud * 10 ** (18 / 20), quiet])
-        enhanced = gvts.enhance(clean + np.random.default_rng(0).normal(0, 17, len(clean)), 16000, model)
+        enhanced = gvts.enhance(
+            clean + np.random.default_rng(0).normal(0, 17, len(clean)), 16000, model, full_scale=32768
+        )
         losses_db.append(20 * np.log10(quiet.std() / enhanced[len(loud) :].std()))
     assert np.mean(losses_db) < 2
 
@@ -172,8 +177,8 @@ def test_edits_do_not_change_speech_frames(edit, model, tolerance, held_out):
     (delay, change), moved, scales = EDITS[edit], [], []
     for samples in held_out:
         noisy = np.r_[draw_white_noise(samples, 10)[-4000:], add_noise(samples)]
-        before = gvts.compensate(noisy, 16000, model, gmn=True)[30:-10]
-        after = gvts.compensate(change(noisy), 16000, model, gmn=True)[delay + 30 :][: len(before)]
+        before = gvts.compensate(noisy, 16000, model, gmn=True, full_scale=32768)[30:-10]
+        after = gvts.compensate(change(noisy), 16000, model, gmn=True, full_scale=32768)[delay + 30 :][: len(before)]
         moved.append(compute_distance(after, before) / before.std(axis=0).mean())
         scales.append(after.std(axis=0).mean() / before.std(axis=0).mean())
     assert np.mean(moved) < 0.3 and np.mean(scales) == pytest.approx(1, abs=tolerance)
@@ -182,7 +187,8 @@ def test_edits_do_not_change_speech_frames(edit, model, tolerance, held_out):
 def test_pure_noise_is_attenuated(held_out):
     for noise in (draw_white_noise(samples, 10) for samples in held_out):
         assert (
-            np.percentile(compute_enhanced_bands(noise).mean(axis=1), 95) < gvts.compute_fbank(noise, 16000).mean() - 1
+            np.percentile(compute_enhanced_bands(noise).mean(axis=1), 95)
+            < gvts.compute_fbank(noise, 16000, full_scale=32768).mean() - 1
         )
 
 

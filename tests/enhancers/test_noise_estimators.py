@@ -5,6 +5,7 @@ from pathlib import Path
 import kaldiio
 import numpy as np
 import pytest
+import soundfile
 from support import (
     add_noise,
     assert_tables_close,
@@ -29,15 +30,18 @@ def changing_noise(held_out):
 
 def test_tracking_follows_changing_noise(changing_noise):
     speech, noise = changing_noise
-    true_noise = gvts.compute_fbank(noise, 16000)
-    log_bands, clean = gvts.compute_fbank(speech + noise, 16000), gvts.compute_fbank(speech, 16000)
+    true_noise = gvts.compute_fbank(noise, 16000, full_scale=32768)
+    log_bands, clean = gvts.compute_fbank(speech + noise, 16000, full_scale=32768), gvts.compute_fbank(speech, 16000)
     edge_error, tracking_error = (
         np.abs(estimate(log_bands) - true_noise).mean() for estimate in (gvts.estimate_edge_noise, gvts.track_noise)
     )
     assert tracking_error < 0.5 * edge_error
     edges, tracking = (
         compute_distance(
-            gvts.compensate(speech + noise, 16000, method="gvts1", output="fbank", noise_estimator=name), clean
+            gvts.compensate(
+                speech + noise, 16000, method="gvts1", output="fbank", noise_estimator=name, full_scale=32768
+            ),
+            clean,
         )
         for name in ("edges", "tracking")
     )
@@ -53,6 +57,15 @@ def test_written_noise_and_channel_can_be_read_back(estimator, changing_noise):
     kaldiio.save_ark("unit.ark", {"long": np.ones(23, np.float32)})
     expected = compute_gvts_features("compensate", "--method=gvts1", audio)
     assert_tables_close(compute_gvts_features(*method, "--read-channel=ark:unit.ark", audio), expected)
+
+
+@pytest.mark.parametrize("output", ["mfcc", "gmfcc"])
+def test_own_channel_table_gives_the_same_features(output, samples):
+    """The file's name gives an id with a space. With the table, the noise is removed under the final channel."""
+    soundfile.write("loud take.wav", round_to_int16(6.0 * add_noise(samples, 20)), 16000)
+    command = "compensate", "--method=gvts2", "--channel-iterations=30", f"--output={output}", "loud take.wav"
+    expected = compute_gvts_features(*command, "--write-channel=ark:c.ark")
+    assert_tables_close(compute_gvts_features(*command, "--read-channel=ark:c.ark"), expected, 0.05)
 
 
 def test_function_array_and_file_are_equivalent(samples):
@@ -78,6 +91,6 @@ def test_unusable_noise_is_refused(samples, wav_scp):
         with pytest.raises(gvts.GvtsError, match=cause):
             gvts.compensate(samples, 16000, **options)
     kaldiio.save_ark("n.ark", {"u0": np.ones((1, 23), np.float32)})
-    assert "u1: it is not in the table" in get_cli_error(
+    assert "utterance u1 is not in --read-noise" in get_cli_error(
         "compensate", "--method=gvts1", "--read-noise=ark:n.ark", wav_scp, "ark:out"
     )

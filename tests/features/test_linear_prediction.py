@@ -68,7 +68,7 @@ def test_map_maximises_the_log_posterior(method, vowel):
         return spread + prior.precision / 2 * coefficients @ coefficients
 
     best = optimize.minimize(compute_cost, np.r_[np.zeros(6), 3]).x
-    model = linear_prediction(frame, 6, method, prior)
+    model = linear_prediction(frame, 6, method, prior, full_scale=32768)
     np.testing.assert_allclose(np.r_[model.coefficients[0], 2 * np.log(model.gain)], best, atol=1e-3)
     assert np.abs(model.coefficients - linear_prediction(frame, 6, method).coefficients).max() > 0.05
 
@@ -117,11 +117,15 @@ def test_degenerate_signals_give_finite_cepstra(method, estimate):
     tone = 9000 * np.sin(2 * np.pi * time / 16)
     options = {"lp_method": method, "dither": 0, "window_type": "rectangular"}
     for sound in (0 * time, tone, tone * 1.002 ** (time - 2400)):
-        cepstra = gvts.compute_lpcc(sound, 16000, lp_estimate=estimate, cepstral_lifter=0, use_energy=False, **options)
+        cepstra = gvts.compute_lpcc(
+            sound, 16000, lp_estimate=estimate, cepstral_lifter=0, use_energy=False, full_scale=32768, **options
+        )
         assert np.abs(cepstra[:, 1:]).max() <= 14 and np.abs(cepstra[:, 0]).max() < 25  # |c_n| <= order / n
-        assert np.isfinite(gvts.compute_fbank(sound, 16000, spectrum=f"lp-{estimate}", **options)).all()
-    bands = gvts.compute_fbank(tone, 16000, spectrum=f"lp-{estimate}", **options)
-    assert bands[0].argmax() == gvts.compute_fbank(tone, 16000)[0].argmax()
+        assert np.isfinite(
+            gvts.compute_fbank(sound, 16000, spectrum=f"lp-{estimate}", full_scale=32768, **options)
+        ).all()
+    bands = gvts.compute_fbank(tone, 16000, spectrum=f"lp-{estimate}", full_scale=32768, **options)
+    assert bands[0].argmax() == gvts.compute_fbank(tone, 16000, full_scale=32768)[0].argmax()
 
 
 @pytest.mark.parametrize("spectrum", ["lp-ml", "lp-map", "product"])

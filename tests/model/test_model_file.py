@@ -14,6 +14,7 @@ from support import ROOT, get_cli_error
 import gvts
 from gvts import CleanModel, GvtsError
 from gvts.model.file import parse_model, serialise_model
+from gvts.model.onnx_runtime import create_session
 from gvts.model.shipped import load_shipped_model
 
 TIME = np.arange(4000) / 16000
@@ -55,7 +56,7 @@ def test_released_format_opens_whole_and_gives_the_same_features(version):
     model = CleanModel.load(stored)
     assert (model.settings.alpha, model.settings.num_mel_bins, model.gmm.means.shape) == (0.05, 8, (4, 5))
     assert serialise_model(model) == stored.read_bytes()
-    features = gvts.compensate(SWEEPS, 16000, model, dither=0)
+    features = gvts.compensate(SWEEPS, 16000, model, dither=0, full_scale=32768)
     np.testing.assert_allclose(features, np.loadtxt(stored.with_suffix(".txt")), atol=0.01)
 
 
@@ -74,7 +75,7 @@ def test_shipped_model_never_changes(name, checksum):
     content = (ROOT / f"gvts/model/shipped_models/{name}.gvts").read_bytes()
     assert hashlib.sha256(content).hexdigest()[:16] == checksum and len(content) < 10e6
     # Another CPU may round an 8-bit activation the other way.
-    actual = gvts.compensate(SWEEPS, 16000, load_shipped_model(name), output="fbank")
+    actual = gvts.compensate(SWEEPS, 16000, load_shipped_model(name), output="fbank", full_scale=32768)
     assert np.abs(actual - np.loadtxt(ROOT / f"tests/data/{name}.txt")).mean() < 0.05
 
 
@@ -90,6 +91,12 @@ def test_damaged_graph_is_named(small, wav_scp):
     for content in (rewrite_model(small, **{"network.onnx": b"text"}), rewrite_model(small, other_bands)):
         Path("bad.gvts").write_bytes(content)
         assert "the model's network is damaged" in get_cli_error("compensate", "bad.gvts", wav_scp, "ark:out.ark")
+
+
+def test_graph_is_never_parsed_in_the_runtimes_other_format():
+    """The runtime looks for ORTM at byte 4. In this graph, those bytes lie in a field of text."""
+    graph = load_shipped_model("fast-1").network.graph
+    assert create_session(b"\x32\x06..ORTM" + graph).get_inputs()
 
 
 def test_bad_models_are_named(small, wav_scp):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -154,9 +155,36 @@ def test_jobs_find_gvts_after_their_path_is_replaced(data):
     assert len(list_completed_steps()) == 8
 
 
+def test_queued_job_of_a_killed_run_does_nothing(data):
+    """The first launcher only saves its job, and the second runs that job after its own."""
+    write_script("queue.sh", """printf '%q ' gvts-run.sh "$@" >queued_job; kill -KILL $PPID""")
+    write_script("late.sh", 'gvts-run.sh "$@" && ! bash queued_job')
+    assert run_shell(
+        f"{DROP_IN} --nj 1 --compress false --cmd ./queue.sh --alpha 0.2 data/test", check=False
+    ).returncode
+    (killed_run,) = Path("data/test/data").iterdir()
+    shutil.rmtree(killed_run)
+    run_shell(f"{DROP_IN} --nj 1 --compress false --cmd ./late.sh data/test")
+    assert_tables_close(list_completed_steps(), compute_gvts_features("compute-gmfcc", data))
+    assert not killed_run.exists()
+
+
+def test_marker_files_may_appear_late(data):
+    write_script("nfs.sh", 'gvts-run.sh "$@"; mv "$5/1" hidden; (sleep 0.5; mv hidden "$5/1") &')
+    run_shell(f"{DROP_IN} --nj 1 --cmd ./nfs.sh data/test")
+    assert len(list_completed_steps()) == 8
+
+
+def test_slurm_reads_kaldis_default_config_file():
+    write_script("bin/sbatch", 'echo "$@"')
+    write_script("conf/slurm.conf", "command sbatch --account=lab")
+    assert run_shell(f"PATH=bin:$PATH {ROOT}/local/gvts-slurm.sh log/one true").stdout.endswith("--account=lab\n")
+
+
 def test_launcher_that_runs_too_few_jobs_fails_the_stage(data):
+    write_script("bin/sleep", "true")
     write_script("lazy.sh", 'gvts-run.sh JOB=1 "${@:2}"')
-    process = run_shell(f"{DROP_IN} --nj 4 --cmd ./lazy.sh data/test", check=False)
+    process = run_shell(f"PATH=bin:$PATH {DROP_IN} --nj 4 --cmd ./lazy.sh data/test", check=False)
     assert process.returncode and "did not finish the job of data/test/log/make_gmfcc_test.2.log" in process.stderr
     assert not Path("data/test/feats.scp").exists()
 

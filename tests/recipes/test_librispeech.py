@@ -215,25 +215,28 @@ def test_wrong_corpus_is_named(small_corpus):
 
 def test_help_and_comments_are_no_part_of_a_steps_record():
     shutil.copytree(ROOT / "gvts", "gvts", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(ROOT / "local/train_model.sh", ".")
+    shutil.copytree(ROOT / "local", "local")
 
     def compute_digest_after_edit(file, old, new):
         assert old in Path(file).read_text()
         Path(file).write_text(Path(file).read_text().replace(old, new))
-        return run_shell(f"{sys.executable} {ROOT}/local/code_digest.py gvts train_model.sh").stdout
+        return run_shell(
+            f"{sys.executable} local/code_digest.py 'gvts/cli/main.py gvts/cli/train.py local/train_model.sh'"
+        ).stdout
 
     output_text = {
         compute_digest_after_edit("gvts/features/settings.py", '"Window"', '"Shape of the window"'),
         compute_digest_after_edit("gvts/cli/main.py", "MFCCs, as Kaldi computes them", "MFCC features"),
         compute_digest_after_edit("gvts/cli/train.py", "The model records", "It records"),
         compute_digest_after_edit("gvts/eta.py", "that remains", "left"),
-        compute_digest_after_edit("train_model.sh", "# Usage:", "# Use:"),
+        compute_digest_after_edit("local/train_model.sh", "# Usage:", "# Use:"),
     }
     process = {
         compute_digest_after_edit("gvts/features/settings.py", "option(0.97", "option(0.95"),
-        compute_digest_after_edit("train_model.sh", "--beam=8", "--beam=9"),
+        compute_digest_after_edit("local/train_model.sh", "--beam=8", "--beam=9"),
+        compute_digest_after_edit("gvts/audio/ffmpeg.py", "= 0.1 ", "= 0.2 "),  # Imported lazily, at some depth
     }
-    assert len(output_text) == 1 and len(output_text | process) == 3
+    assert len(output_text) == 1 and len(output_text | process) == 4
 
 
 def test_filter_command_output_is_resampled(wav_scp):

@@ -43,7 +43,8 @@ def clean(training):
 
 def compute_damage(held_out, degrade, model):
     pairs = (
-        (gvts.compensate(degrade(x), 16000, model, output="fbank"), gvts.compute_fbank(x, 16000)) for x in held_out
+        (gvts.compensate(degrade(x), 16000, model, output="fbank", full_scale=32768), gvts.compute_fbank(x, 16000))
+        for x in held_out
     )
     return np.mean([compute_distance(*pair) for pair in pairs])
 

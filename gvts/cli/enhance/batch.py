@@ -5,26 +5,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote
 
-from gvts.audio.blocks import Audio, AudioBlocks
+import soundfile
+
+from gvts.audio.blocks import AudioBlocks
 from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
-from gvts.audio.reading import open_audio
 from gvts.audio.scale import round_and_clip
-from gvts.audio.wav import encode_wav
 from gvts.audio.writing import find_output_format
 from gvts.cli.enhance.job import EnhanceJob
 from gvts.cli.enhance.journal import Journal
 from gvts.cli.reading import EntryLoop, read_audio_entries
 from gvts.errors import require
-from gvts.files.inputs import FileName, get_file_id, get_file_stamp
-from gvts.files.outputs import Outputs, get_copy_mode, make_directory_like
+from gvts.files.inputs import FileName, get_file_stamp
+from gvts.files.outputs import Outputs, convert_to_file_stem
+from gvts.files.permissions import make_directory_like
 from gvts.kaldi.datadir import copy_lists
 from gvts.kaldi.segments import Segment, read_segments
-from gvts.kaldi.tables import Entry, Specifier, TableWriter, is_specifier
+from gvts.kaldi.tables import Specifier, TableWriter, is_specifier
 from gvts.kaldi.text import read_pairs, write_pairs
-
-type AudioLoader = Callable[[], AudioBlocks]
 
 
 class _BatchWriter:
@@ -33,105 +31,102 @@ class _BatchWriter:
     def __init__(self, job: EnhanceJob, source: str, directory: Path) -> None:
         self._job, self._directory = job, directory
         self.loop = EntryLoop(source, job.read_options, job.progress)
-        self.journal = Journal(
-            directory, f"{job.settings.output} {job.settings.model_name} {get_file_stamp(job.options.model)}"
-        )
+        name = Specifier.parse(source).name if is_specifier(source) else source
+        origin = os.path.realpath(name) if os.path.isfile(name) or os.path.isdir(name) else os.urandom(8).hex()
+        self.journal = Journal(directory, f"{origin} {job.describe_settings()}")
 
     def require_new_directory(self) -> None:
         """A table may name any existing file as an input."""
-        is_new = not any(map(self.journal.is_foreign, self._directory.rglob("*")))
+        is_new = all(self.journal.is_own(path) for path in self._directory.rglob("*") if path.is_file())
         require(is_new, f"{self._directory} is not empty; name a new directory")
 
-    def write(self, load: AudioLoader, source: FileName, target: Path, segments: Sequence[Segment] = ()) -> Path:
+    def may_overwrite(self, target: Path) -> bool:
+        return self._job.options.overwrite or self.journal.is_own(target)
+
+    def write(
+        self, load: Callable[[], AudioBlocks], source: FileName, target: Path, segments: Sequence[Segment]
+    ) -> Path:
         source_stamp = (file_stamp := get_file_stamp(source)) and f"{source} {file_stamp} {segments}"
         if not self.journal.is_current(target, source_stamp):
-            audio = load()
             with Outputs(inputs=[source, *self._job.inputs]) as outputs:
-                self._job.write(self._job.enhance(audio, segments), source, target, outputs)
+                self._job.write(self._job.enhance(load(), segments), target, outputs, self.may_overwrite(target))
             self.journal.record(target, source_stamp)
         return target.absolute()
-
-    def write_for_kaldi(
-        self, key: str, load: AudioLoader, source: FileName, directory: Path, segments: Sequence[Segment] = ()
-    ) -> Path:
-        target = directory / f"{quote(key, safe='')}.wav"
-        return self.write(lambda: load()._replace(subtype="PCM_16"), source, target, segments)
-
-    def write_all(self, writers: Iterable[Entry[Path]]) -> dict[str, Path]:
-        return dict(self.loop.map(writers, lambda _, path: path))
 
     def finish(self) -> None:
         if not self.loop.bad_count:
             self.journal.remove()
 
 
-def _load_blocks(load: Callable[[], Audio]) -> AudioBlocks:
-    return AudioBlocks.from_audio(load())
-
-
 def enhance_table(job: EnhanceJob, source: str, target: str) -> None:
-    entries = ((key, partial(_load_blocks, load)) for key, load in read_audio_entries(source, job.read_options))
+    entries = read_audio_entries(source, job.read_options)
     if is_specifier(target):
-        _write_archive(job, entries, source, target)
+        require("ark" in Specifier.parse(target).flags, "write an ark: or a directory, as scp: could name the input")
+        with Outputs(inputs=job.inputs) as outputs:
+            table = TableWriter(target, outputs, overwrite=job.options.overwrite)
+            loop = EntryLoop(source, job.read_options, job.progress)
+            for key, audio in loop.map(entries, lambda _, noisy: job.enhance(AudioBlocks.from_audio(noisy)).to_audio()):
+                samples, clipped_count = round_and_clip(audio.samples)
+                job.report_clipping(key, clipped_count)
+                table.write_audio(key, audio._replace(samples=samples))
         return
     writer = _BatchWriter(job, source, directory := Path(target))
     writer.require_new_directory()
     make_directory_like(directory, Path(Specifier.parse(source).name).parent)
-    writer.write_all((key, partial(writer.write_for_kaldi, key, load, "", directory)) for key, load in entries)
-    writer.finish()
-
-
-def _write_archive(job: EnhanceJob, entries: Iterable[Entry[AudioBlocks]], source: str, wspecifier: str) -> None:
-    def enhance_entry(key: str, audio: AudioBlocks) -> bytes:
-        samples, clipped_count = round_and_clip(job.enhance(audio).to_audio().samples)
-        job.report_clipping(key, clipped_count)
-        return encode_wav(samples, audio.rate)
-
-    require("ark" in Specifier.parse(wspecifier).flags, "write an ark: or a directory, as scp: could name the input")
-    with Outputs(inputs=job.inputs) as outputs:
-        writer = TableWriter(wspecifier, outputs)
-        for key, content in EntryLoop(source, job.read_options, job.progress).map(entries, enhance_entry):
-            writer.write_bytes(key, content)
+    with writer.journal:
+        writer.loop.run(
+            entries,
+            lambda key, audio: writer.write(
+                partial(AudioBlocks.from_audio, audio), "", directory / f"{convert_to_file_stem(key)}.wav", ()
+            ),
+        )
+        writer.finish()
 
 
 def enhance_data_directory(job: EnhanceJob, source: str, target: str) -> None:
     """Whole recordings are written, so that `segments` stays valid, but each segment is enhanced separately."""
-    wav_scp, audio_directory = Path(source, "wav.scp"), Path(target, "audio")
-    locations, writer = dict(read_pairs(wav_scp)), _BatchWriter(job, source, Path(target))
-    segments = defaultdict(list)
-    for segment in read_segments(path) if (path := Path(source, "segments")).exists() else ():
-        segments[segment.recording].append(segment)
+    wav_scp, segments_path = Path(source, "wav.scp"), Path(source, "segments")
+    locations = dict(read_pairs(wav_scp))
+    segments = read_segments(segments_path) if segments_path.exists() else []
+    segments_by_recording = defaultdict(list)
+    for segment in segments:
+        segments_by_recording[segment.recording].append(segment)
+    writer = _BatchWriter(job, source, Path(target))
     writer.require_new_directory()
-    for directory in (Path(target), audio_directory):
-        make_directory_like(directory, source)
-    paths = writer.write_all(
-        [
-            (
-                key,
-                partial(
-                    writer.write_for_kaldi, key, partial(open_audio, location), location, audio_directory, segments[key]
-                ),
-            )
-            for key, location in locations.items()
-        ]
-    )
-    written = copy_lists(Path(source), Path(target), locations.keys() - paths.keys())
-    write_pairs(Path(target, "wav.scp"), paths, get_copy_mode(wav_scp))
-    for path in (*written, Path(target, "wav.scp")):
-        writer.journal.record(path)
-    writer.finish()
+    make_directory_like(Path(target), Path(source))
+    make_directory_like(audio_directory := Path(target, "audio"), Path(source))
+
+    def write_recording(key: str) -> Path:
+        def load_as_pcm16() -> AudioBlocks:  # Kaldi reads no other encoding.
+            return job.open_audio(locations[key])._replace(subtype="PCM_16")
+
+        path = audio_directory / f"{convert_to_file_stem(key)}.wav"
+        return writer.write(load_as_pcm16, locations[key], path, segments_by_recording[key])
+
+    def check_segment(segment: Segment) -> None:
+        require(segment.recording in paths, segment.error_message or f"recording {segment.recording} is missing")
+        info = soundfile.info(os.fsencode(paths[segment.recording]))
+        segment.check_bounds(info.duration, info.channels)
+
+    with writer.journal:
+        paths: dict[str, Path] = dict(writer.loop.map([(key, partial(write_recording, key)) for key in locations]))
+        checks = [(segment.key, partial(check_segment, segment)) for segment in segments]
+        utterances = dict(writer.loop.map(checks)) if segments else paths
+        dropped_utterances = (dict(checks) if segments else locations).keys() - utterances.keys()
+        written = copy_lists(Path(source), Path(target), locations.keys() - paths.keys(), dropped_utterances)
+        write_pairs(Path(target, "wav.scp"), paths, wav_scp)
+        for path in (*written, Path(target, "wav.scp")):
+            writer.journal.record(path)
+        writer.finish()
 
 
 def enhance_directory(job: EnhanceJob, source: str, target: str) -> None:
     writer = _BatchWriter(job, source, Path(target))
-    loaders = {Path(key): load for key, load in list_audio_entries(Path(source), open_audio, excluded=Path(target))}
-    targets = {path: Path(target, _choose_output_path(path).relative_to(source)) for path in loaders}
-    input_ids = {get_file_id(path) for path in loaders if path.is_file()}
-    existing = [path for path in targets.values() if path.is_file()]
-    require(input_ids.isdisjoint(map(get_file_id, existing)), f"{target} holds some of the input")
-    if not job.options.overwrite:
-        for path in filter(writer.journal.is_foreign, existing):
-            require(not path.stat().st_size, f"{path} exists; give --overwrite to replace the files in {target}")
+    loaders = {Path(key): load for key, load in list_audio_entries(Path(source), job.open_audio, Path(target))}
+    targets = {path: Path(target, name.relative_to(source)) for path, name in _choose_output_names(loaders).items()}
+    with Outputs(inputs=loaders) as outputs:
+        for path in targets.values():
+            outputs.check_target(path, overwrite=writer.may_overwrite(path))
 
     def load_and_make_parents(path: Path) -> AudioBlocks:
         audio = loaders[path]()
@@ -139,19 +134,24 @@ def enhance_directory(job: EnhanceJob, source: str, target: str) -> None:
             make_directory_like(target / parent, source / parent)
         return audio
 
-    writer.write_all(
-        [
-            (str(path), partial(writer.write, partial(load_and_make_parents, path), path, targets[path]))
-            for path in loaders
-        ]
-    )
-    writer.finish()
+    def write_file(path: Path) -> Path:
+        return writer.write(partial(load_and_make_parents, path), path, targets[path], ())
+
+    make_directory_like(Path(target), Path(source))
+    with writer.journal:
+        writer.loop.run([(str(path), partial(write_file, path)) for path in loaders])
+        writer.finish()
 
 
-def _choose_output_path(path: Path) -> Path:
-    """A format that we cannot write becomes WAV. It keeps its suffix too, if another input has the same stem."""
-    if find_output_format(path):
-        return path
-    same_stem_paths = (path.with_suffix(suffix) for suffix in AUDIO_SUFFIXES - {path.suffix})
-    is_unique = path.suffix in AUDIO_SUFFIXES and not any(map(os.path.lexists, same_stem_paths))
-    return path.with_suffix(".wav") if is_unique else path.with_name(f"{path.name}.wav")
+def _choose_output_names(paths: Iterable[Path]) -> dict[Path, Path]:
+    """A format that we cannot write becomes WAV. If that name could be another file's, .wav is appended instead."""
+    names = {path: path for path in paths}
+    used_names = set(names)
+    for path in (path for path in names if not find_output_format(path)):
+        same_stem_paths = (path.with_suffix(suffix) for suffix in AUDIO_SUFFIXES - {path.suffix})
+        if path.suffix in AUDIO_SUFFIXES and used_names.isdisjoint(same_stem_paths):
+            names[path] = path.with_suffix(".wav")
+        while names[path] in used_names:
+            names[path] = Path(f"{names[path]}.wav")
+        used_names.add(names[path])
+    return names

@@ -7,22 +7,23 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.audio.blocks import AudioBlocks
+from gvts.audio.reading import open_audio
 from gvts.audio.writing import write_audio
 from gvts.cli.progress import Progress
-from gvts.cli.reading import ReadOptions
+from gvts.cli.reading import ReadOptions, ScaleOptions
 from gvts.features.settings import AudioSettings
-from gvts.files.inputs import FileName
-from gvts.files.outputs import Outputs, get_copy_mode
+from gvts.files.inputs import FileName, get_file_stamp
+from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
-from gvts.kaldi.segments import Segment
+from gvts.kaldi.segments import Segment, get_channel_spans
 from gvts.options import make_option
 from gvts.resolution import LiveOptions, build_audio_front_end
 
 
 @dataclass(frozen=True)
-class EnhanceOptions(AudioSettings, LiveOptions):
+class EnhanceOptions(ScaleOptions, AudioSettings, LiveOptions):
     model: str = make_option("", "A model from `gvts train`, in place of the shipped one")
-    overwrite: bool = make_option(False, "For a file or a directory of files: replace outputs that exist")
+    overwrite: bool = make_option(False, "Replace output files that exist")
     skip_bad: bool = make_option(False, "For many recordings: leave out the unreadable ones by name, and succeed")
     plot: str = make_option("", "For one file: draw the bands of its first 20 s, before and after, as PNG, PDF or SVG")
     segments: str = make_option("", "For a table: Kaldi segments file, if it holds whole recordings")
@@ -31,28 +32,27 @@ class EnhanceOptions(AudioSettings, LiveOptions):
 
 class EnhanceJob:
     def __init__(self, line: CommandLine) -> None:
-        self.options, self.read_options = (
-            EnhanceOptions.from_values(line.user_options),
-            ReadOptions.from_values(line.user_options),
-        )
+        self.options = EnhanceOptions.from_values(line.user_options)
+        self.read_options = ReadOptions.from_values(line.user_options)
         self.inputs: list[FileName] = [self.options.model, *line.config_files]
-        self.progress, self._user_options = Progress(), line.user_options
+        self.progress = Progress()
+        self._user_options = line.user_options
         # An unusable model or option fails here, and not at each file.
         self.settings = build_audio_front_end(
             self.options.model, self.options.sample_frequency, line.user_options
         ).settings
 
+    def describe_settings(self) -> str:
+        model = f"{self.settings.model_name} {get_file_stamp(self.options.model)}"
+        return f"{self.settings.output} {model} {self.options.full_scale} {self.options.segments}"
+
+    def open_audio(self, location: FileName) -> AudioBlocks:
+        return open_audio(location, self.options.full_scale)
+
     def enhance(self, audio: AudioBlocks, segments: Sequence[Segment] = ()) -> AudioBlocks:
         front_end = build_audio_front_end(self.settings.model, audio.rate, self._user_options)
         if segments and not self.options.live:  # A live stream would not know the segments.
-            spans = [
-                [
-                    segment.get_span(audio.rate, audio.frame_count)
-                    for segment in segments
-                    if segment.channel in (None, channel)
-                ]
-                for channel in range(audio.channel_count)
-            ]
+            spans = [get_channel_spans(segments, channel, audio) for channel in range(audio.channel_count)]
             stream = front_end.open_segmented_stream(spans, audio.frame_count)
         else:
             stream = front_end.open_audio_stream(audio.channel_count)
@@ -69,5 +69,5 @@ class EnhanceJob:
                 f"warning: {name}: {clipped_count} samples were clipped; attenuate the input to avoid that"
             )
 
-    def write(self, enhanced: AudioBlocks, source: FileName, target: FileName, outputs: Outputs) -> None:
-        self.report_clipping(target, write_audio(target, enhanced, outputs, get_copy_mode(source)))
+    def write(self, enhanced: AudioBlocks, target: FileName, outputs: Outputs, overwrite: bool) -> None:
+        self.report_clipping(target, write_audio(target, enhanced, outputs, overwrite=overwrite))

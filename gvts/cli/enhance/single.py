@@ -1,6 +1,5 @@
 """Enhancing one file, or one stream of raw samples."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,33 +7,29 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.audio.blocks import AudioBlocks
-from gvts.audio.reading import open_audio
 from gvts.audio.scale import round_and_clip
+from gvts.audio.wav import decode_pcm16
 from gvts.cli.enhance.job import EnhanceJob
 from gvts.errors import require, require_extra
 from gvts.files.inputs import open_input
-from gvts.files.outputs import Outputs, is_regular_output
+from gvts.files.outputs import Outputs
 
 _PLOT_SECONDS = 20
 
 
 def enhance_file(job: EnhanceJob, source: str, target: str) -> None:
-    plot_path, audio = job.options.plot, open_audio(source)
-    if plot_path:
+    audio, overwrite = job.open_audio(source), job.options.overwrite
+    with Outputs(inputs=[source, *job.inputs]) as outputs:
+        if not job.options.plot:
+            job.write(job.enhance(audio), target, outputs, overwrite)
+            return
         with require_extra("plot"):
             from gvts.experiments.report.feature_plots import get_image_format, plot_enhancement, render_figure
 
-        plot_format = get_image_format(plot_path)
-    with Outputs(inputs=[source, *job.inputs]) as outputs:
-        # An empty file, as from mktemp, holds nothing to lose.
-        if is_regular_output(target) and os.path.exists(target) and os.path.getsize(target):
-            outputs.reserve(target)
-            require(job.options.overwrite, f"{target} exists; give --overwrite to replace it")
-        if not plot_path:
-            job.write(job.enhance(audio), source, target, outputs)
-            return
-        plot_file, noisy, enhanced = outputs.open(plot_path), _PrefixRecorder(), _PrefixRecorder()
-        job.write(enhanced.attach(job.enhance(noisy.attach(audio))), source, target, outputs)
+        plot_format = get_image_format(job.options.plot)
+        outputs.restrict_to(plot_file := outputs.open(job.options.plot, overwrite=overwrite), audio.source)
+        noisy, enhanced = _PrefixRecorder(), _PrefixRecorder()
+        job.write(enhanced.attach(job.enhance(noisy.attach(audio))), target, outputs, overwrite)
         plot_file.write(render_figure(plot_enhancement(noisy.samples, enhanced.samples, audio.rate), plot_format))
 
 
@@ -71,8 +66,7 @@ def _read_raw_blocks(stream: Any, channel_count: int) -> Iterator[Array]:
     require(pending != b"RIFF", "--live reads raw 16-bit samples from a pipe, and this is WAV")
     while content := stream.read1(1 << 16):
         pending += content
-        sample_count = len(pending) // (2 * channel_count) * channel_count
-        yield np.frombuffer(pending, "<i2", sample_count).reshape(-1, channel_count)
-        pending = pending[2 * sample_count :]
+        yield (block := decode_pcm16(pending, channel_count))
+        pending = pending[block.nbytes :]
     require(len(pending) % (2 * channel_count) == 0, "the input ends in the middle of a sample")
-    yield np.frombuffer(pending, "<i2").reshape(-1, channel_count)
+    yield decode_pcm16(pending, channel_count)

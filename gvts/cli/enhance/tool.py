@@ -13,11 +13,11 @@ from gvts.options import format_flag
 
 # For each kind of input: its function, and the options that apply only to some kinds.
 _MODES = {
-    "file": (single.enhance_file, {"plot", "overwrite"}),
+    "file": (single.enhance_file, {"plot", "overwrite", "full_scale"}),
     "raw": (single.enhance_raw_stream, {"sample_frequency", "channels"}),
-    "table": (batch.enhance_table, {"segments", "skip_bad"}),
-    "directory": (batch.enhance_directory, {"overwrite", "skip_bad"}),
-    "data directory": (batch.enhance_data_directory, {"skip_bad"}),
+    "table": (batch.enhance_table, {"segments", "skip_bad", "overwrite", "full_scale"}),
+    "directory": (batch.enhance_directory, {"overwrite", "skip_bad", "full_scale"}),
+    "data directory": (batch.enhance_data_directory, {"skip_bad", "full_scale"}),
 }
 
 

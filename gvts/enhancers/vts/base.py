@@ -67,7 +67,7 @@ class VtsEnhancer(Enhancer):
         if not self.options.keep_level:
             return np.minimum(log_bands, _MAX_LOG_BAND), np.minimum(energy_bands, _MAX_LOG_BAND), speech, noise, channel
         gain = channel.mean()
-        return log_bands + gain, energy_bands + gain, speech + gain, noise, channel - gain
+        return log_bands + gain, energy_bands + gain, speech, noise, channel
 
 
 def _split_rows(name: str, log_power: Any, chunks: list[slice], shape: tuple[int, ...]) -> list[Any]:

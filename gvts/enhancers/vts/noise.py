@@ -11,6 +11,7 @@ from gvts.arrays import Array, compute_mean
 from gvts.enhancers.base import NoiseEstimator
 from gvts.errors import require
 from gvts.features.genlog import apply_genlog, invert_genlog
+from gvts.features.settings import GmfccSettings
 from gvts.model.domain import Domain
 from gvts.options import Options, make_option
 
@@ -44,7 +45,9 @@ def _select_noise_frames(log_bands: Array, edge_frame_count: int) -> Array:
     return log_bands[is_noise if np.count_nonzero(is_noise) > edge_frame_count else quietest]
 
 
-def estimate_edge_noise(log_bands: Array, noise_frames: int = NoiseOptions.noise_frames, alpha: float = 0.05) -> Array:
+def estimate_edge_noise(
+    log_bands: Array, noise_frames: int = NoiseOptions.noise_frames, alpha: float = GmfccSettings.alpha
+) -> Array:
     """The paper's estimate: the GenLog mean of the frames at both ends, as log power of shape (bands,)."""
     return invert_genlog(apply_genlog(_select_noise_frames(log_bands, noise_frames), alpha).mean(axis=0), alpha)
 

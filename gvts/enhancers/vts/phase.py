@@ -26,6 +26,6 @@ def compute_phase_factors(speech: Array, noise: Array, settings: BandSettings) -
     return ((y - x - w) / (2 * np.sqrt(x * w) + ENERGY_FLOOR)).clip(-1, 1)
 
 
-def phase_variance(speech: Array, noise: Array, settings: BandSettings) -> Array:
+def compute_phase_variance(speech: Array, noise: Array, settings: BandSettings) -> Array:
     """Shape (bands,). It falls with a band's width, as more independent phases average out."""
     return (compute_phase_factors(speech, noise, settings) ** 2).mean(axis=0).astype(np.float32)

@@ -53,7 +53,7 @@ def read_speech(transcripts: Transcripts, vocabulary: Collection[str]) -> dict[s
             continue
         if sum(len(utterance.samples) for utterance in utterances) >= _TRAINING_SECONDS * RATE:
             continue
-        samples, rate = load_audio(path)
+        samples, rate, _ = load_audio(path)
         require(rate == RATE, f"{path} is at {rate} Hz, not {RATE}")
         utterances.append(Utterance(path.stem, speaker, words, samples[:, 0].astype("int16"), Condition(path.stem)))
     absent = [speaker for speaker in parts if not by_speaker[speaker]]

@@ -36,7 +36,7 @@ def prepare(corpus: Path, directory: Path) -> None:
     transcripts = read_english_transcripts(corpus)
 
     def load_utterance(key: str) -> Utterance:
-        samples, rate = load_audio(corpus / AUDIO_DIRECTORY / f"{key}.wav")
+        samples, rate, _ = load_audio(corpus / AUDIO_DIRECTORY / f"{key}.wav")
         return Utterance(key, key, transcripts[key], resample(samples[:, 0], rate, RATE), Condition(key))
 
     for name, is_dev in (("sig_dev", True), ("sig_test", False)):

@@ -25,7 +25,7 @@ _PEAK = 30000
 
 
 def _load_mono(path: Path) -> Array:
-    samples, rate = load_audio(path)
+    samples, rate, _ = load_audio(path)
     mono = resample(samples[:, 0], rate, RATE)
     return mono * (_PEAK / (np.abs(mono).max() + 1e-9))
 

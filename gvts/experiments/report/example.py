@@ -3,7 +3,7 @@
 import numpy as np
 
 import gvts
-from gvts.audio.scale import round_to_int16
+from gvts.audio.scale import FULL_SCALE, round_to_int16
 from gvts.audio.wav import encode_wav
 from gvts.errors import require
 from gvts.experiments.report.feature_plots import get_plot_options, plot_bands, render_figure
@@ -38,7 +38,7 @@ def build_example(scores: Scores, key: str) -> Example:
         "Before": gvts.compute_fbank(noisy, rate, **options),
         f"After {DEFAULT_MODEL}": gvts.compensate(noisy, rate, output="fbank", **options),
     }
-    enhanced = round_to_int16(gvts.enhance(noisy.astype(np.float32), rate))
+    enhanced = round_to_int16(gvts.enhance(noisy.astype(np.float32), rate, full_scale=FULL_SCALE))
     hypotheses = {row.display_name: scores.results[row.name].hypotheses.get(key, []) for row in scores.rows}
     return Example(
         key,
