@@ -18,7 +18,7 @@
 #   --nj N, --cmd CMD      parallel jobs, and what launches them
 #   --work DIR             where everything is written (work/RECIPE)
 #   --test-set dev         report on the development set, as when trying settings
-#   --back-end tdnn        a neural acoustic model in place of the GMM-HMM; with --tdnn-steps N, --tdnn-config FILE
+#   --back-end tdnn        a neural acoustic model in place of the GMM-HMM; with --tdnn-steps N, --tdnn-width N, --tdnn-config FILE
 #   --cmvn variance|speaker   in place of CMN by utterance
 #   --example ID|auto|none   the utterance that the HTML report embeds; by default none of a private corpus
 #   --experiment FILE, --feature-config FILE, --lm-weights "W ...", --lda-mllt true

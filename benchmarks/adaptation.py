@@ -1,7 +1,7 @@
 """WER after `gvts train --noise` has adapted a model to ten minutes of noise.
 
 Usage: adaptation.py <work-dir> <esc10-data-dir>     with local/, gvts and Kaldi on the PATH
-It needs the row MFCC of `./run.sh librispeech`, and the output of `gvts prepare esc10`.
+It needs the row MFCC of `./run.sh librispeech`, and the output of `gvts recipe prepare esc10`.
 """
 
 import sys
@@ -21,9 +21,13 @@ from gvts.experiments.report.wer import format_with_interval
 from gvts.kaldi.datadir import write_data_dir
 from gvts.kaldi.text import read_pairs, write_pairs
 
-START, STEP_COUNT = "base-2", 300  # Later models were trained on ESC-10.
+# Later models were trained on ESC-10.
+START = "base-2"
+STEP_COUNT = 300
 CATEGORIES = "chainsaw", "crackling_fire", "helicopter", "rain", "sea_waves"
-TRAINING_FOLDS, TEST_FOLDS = "123", "45"  # No two folds share a source recording.
+# No two folds share a source recording.
+TRAINING_FOLDS = "123"
+TEST_FOLDS = "45"
 LAYOUT = Layout(lambda condition: condition.group, lambda _: {"B": {"B": 1}}, "B")
 
 
@@ -49,7 +53,9 @@ def main(scratch: Path, work: Path, esc10: Path) -> None:
     write_pairs(noises := scratch / "noises.scp", select_clips(esc10, TRAINING_FOLDS))
     options = f"--from={START}", f"--num-steps={STEP_COUNT}", f"--noise=scp:{noises}"
     run_command("gvts", "train", *options, f"scp:{work}/data/train_clean/wav.scp", adapted := scratch / "adapted.gvts")
-    reference, trained, rates = Reference(data, LAYOUT), work / "rows/MFCC", {}
+    reference = Reference(data, LAYOUT)
+    trained = work / "rows/MFCC"
+    rates = {}
     for name, command in {START: f"{ENHANCED} {START}", "adapted": f"{ENHANCED} {adapted}", "plain": PLAIN}.items():
         directory = make_features(data, command)
         run_command("decode.sh", *SEARCH, directory, trained / "model", trained / "graph", directory)

@@ -20,8 +20,8 @@ from scipy.signal import resample_poly
 
 from gvts.arrays import Array
 from gvts.audio.scale import FULL_SCALE, round_to_int16
-from gvts.cli.copy_audio import write_audio
 from gvts.cli.reading import ReadOptions, Recording
+from gvts.cli.recipe.copy_audio import write_audio
 from gvts.cli.tool import Tool
 from gvts.experiments.corpora.download import Source, download
 

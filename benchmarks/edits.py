@@ -89,7 +89,8 @@ COLUMNS: dict[str, tuple[str, Edit]] = {
 
 
 def make_edited_utterances(data: Path) -> Iterator[Utterance]:
-    files, text = dict(read_pairs(data / "wav.scp")), read_transcripts(data / "text")
+    files = dict(read_pairs(data / "wav.scp"))
+    text = read_transcripts(data / "text")
     copies: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for key, condition in read_conditions(data).items():
         copies[condition.group][condition.source].append(key)
@@ -100,10 +101,12 @@ def make_edited_utterances(data: Path) -> Iterator[Utterance]:
     for column, (name, (group, edit)) in enumerate(COLUMNS.items()):
         for index, (source, keys) in enumerate(copies[group].items()):
             key = keys[index % len(keys)]
-            samples, words = edit(load(key), create_rng(key)), text[key]
+            samples = edit(load(key), create_rng(key))
+            words = text[key]
             if name == NO_SPEECH:  # Set B is set A plus noise, turned down if it would clip.
                 clean = load(copies["A"][source][0])
-                samples, words = samples - clean * (samples @ clean) / (clean @ clean), []
+                samples = samples - clean * (samples @ clean) / (clean @ clean)
+                words = []
             yield Utterance(f"{column}-{key}", "all", words, samples, Condition(key))
 
 
@@ -118,7 +121,8 @@ def decode(directory: Path, trained: Path, text: dict[str, list[str]]) -> Iterat
     errors = count_errors(text, read_transcripts(directory / f"hyp.{LM_WEIGHT}"))
     for column in range(len(COLUMNS)):
         keys = [key for key in text if key.startswith(f"{column}-")]
-        error_count, words = sum(errors[key].total for key in keys), sum(len(text[key]) for key in keys)
+        error_count = sum(errors[key].total for key in keys)
+        words = sum(len(text[key]) for key in keys)
         yield f"{100 * error_count / words:.1f}" if words else str(error_count)
 
 
@@ -127,7 +131,8 @@ def main(scratch: Path, work: Path, rows: str = "", test_set: str = "test") -> N
     text = read_transcripts(data / "text")
     print("| Front end |", " | ".join(COLUMNS), "|\n|---" + "|--:" * len(COLUMNS) + "|")
     for row in read_experiment(ROOT / "conf/an4.yaml").select(rows):
-        trained, directory = work / "rows" / (row.frozen or row.name), scratch / row.name
+        trained = work / "rows" / (row.frozen or row.name)
+        directory = scratch / row.name
         directory.mkdir()
         model = [] if row.model is None else [work / "rows" / row.name / "clean/clean.gvts"]
         run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", row.features, *model)

@@ -19,7 +19,9 @@ from gvts.kaldi.text import read_pairs
 from gvts.training.simulation.rng import RATE, SimulationRng, scale_to_rms
 from gvts.training.simulation.voices import synthesise_singing
 
-LEVEL, FAINT_NOISE_DB, SECONDS = 500, -25, 6
+LEVEL = 500
+FAINT_NOISE_DB = -25
+SECONDS = 6
 
 # From the speech and another talker's, to what precedes it and the speech that is measured
 type Case = Callable[[Array, Array, SimulationRng], tuple[Array, Array]]

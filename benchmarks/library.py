@@ -29,7 +29,8 @@ def compute_native_mfcc(samples: Array, rate: float) -> Array:
 
 
 def run_stream(samples: Array, rate: float, output: str, model: str = "", chunk_seconds: float = 0.02) -> Array:
-    stream, size = gvts.Stream(rate, model, output=output), round(rate * chunk_seconds)
+    stream = gvts.Stream(rate, model, output=output)
+    size = round(rate * chunk_seconds)
     pieces = [stream.accept(samples[start : start + size]) for start in range(0, len(samples), size)]
     return np.concatenate([*pieces, stream.finish()])
 

@@ -33,7 +33,8 @@ from gvts.kaldi.text import read_pairs, read_transcripts
 LM_WEIGHT = "18"
 SEARCH = f"--lm-weights={LM_WEIGHT}", "--search-weight=16", "--beam=12", "--max-active=1500", "--lattices=false"
 BACK_END = "--leaves=1200", "--gaussians=10000", "--passes=16"
-EXTRA_PAUSE_SECONDS, EASIER_DB = 0.5, 10
+EXTRA_PAUSE_SECONDS = 0.5
+EASIER_DB = 10
 
 
 class Mixture(NamedTuple):
@@ -53,7 +54,9 @@ class Mixture(NamedTuple):
 
 
 def read_mixtures(data: Path) -> Iterator[Mixture]:
-    paths, text, speakers = dict(read_pairs(data / "wav.scp")), read_transcripts(data / "text"), read_speakers(data)
+    paths = dict(read_pairs(data / "wav.scp"))
+    text = read_transcripts(data / "text")
+    speakers = read_speakers(data)
     for key, condition in read_conditions(data).items():
         if condition.group != "R":
             noisy, clean = (
@@ -119,7 +122,9 @@ EXPERIMENTS = {
 
 class Runner:
     def __init__(self, work: Path, scratch: Path) -> None:
-        self._work, self._scratch, self.mixtures = work, scratch, list(read_mixtures(work / "data/dev"))
+        self._work = work
+        self._scratch = scratch
+        self.mixtures = list(read_mixtures(work / "data/dev"))
         write_data_dir(scratch / "dev", (mixture.utterance for mixture in self.mixtures), RATE)
         self._reference = Reference(scratch / "dev", LAYOUTS["aurora4"])
         self.score_mfcc = cache(self._score_mfcc)
@@ -127,8 +132,10 @@ class Runner:
     def _train_back_end(self, row: str, cmvn: str) -> Path:
         if cmvn == "mean":
             return self._work / "rows" / row
-        directory, lang = Path(tempfile.mkdtemp(dir=self._scratch)), self._work / "lang"
-        start, features = self._work / "shared/train_clean/monophones", self._work / "rows" / row / "train_clean"
+        directory = Path(tempfile.mkdtemp(dir=self._scratch))
+        lang = self._work / "lang"
+        start = self._work / "shared/train_clean/monophones"
+        features = self._work / "rows" / row / "train_clean"
         (directory / "graph").mkdir()
         run_command(
             "train_model.sh", *BACK_END, f"--cmvn={cmvn}", f"--start={start}", features, lang, directory / "model"
@@ -137,7 +144,8 @@ class Runner:
         return directory
 
     def decode(self, features: Iterable[Array], row: str, cmvn: str = "mean") -> Result:
-        directory, back_end = Path(tempfile.mkdtemp(dir=self._scratch)), self._train_back_end(row, cmvn)
+        directory = Path(tempfile.mkdtemp(dir=self._scratch))
+        back_end = self._train_back_end(row, cmvn)
         (directory / "utt2spk").symlink_to(self._scratch / "dev/utt2spk")
         with Outputs() as outputs:
             writer = TableWriter(f"ark,scp:{directory}/feats.ark,{directory}/feats.scp", outputs)
@@ -168,10 +176,8 @@ def main(work: Path, words: list[str]) -> None:
         runner = Runner(work, Path(scratch))
         for name, experiment in EXPERIMENTS.items():
             if any(word in name for word in words or [""]):
-                mfcc, gvts2 = (
-                    runner.score_mfcc(experiment.change, experiment.cmvn).headline,
-                    runner.score_gvts2(experiment).headline,
-                )
+                mfcc = runner.score_mfcc(experiment.change, experiment.cmvn).headline
+                gvts2 = runner.score_gvts2(experiment).headline
                 print(
                     f"| {name} | {mfcc[0]:.1f} | {gvts2[0]:.1f} |",
                     "{} [{}, {}] |".format(*format_with_interval(gvts2 / mfcc, ".2f")),

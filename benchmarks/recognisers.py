@@ -5,11 +5,13 @@ taken whole. Mixed speech is taken clean, and in one of its copies from sets B a
 """
 
 import argparse
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import batched
 from pathlib import Path
+from typing import Any
 
 import torch
 from denoisers import call_peer, denoise_recording
@@ -20,7 +22,6 @@ from gvts.audio.reading import load_audio
 from gvts.audio.scale import FULL_SCALE, round_to_int16
 from gvts.cli.reading import Recording
 from gvts.experiments.report.wer import Bootstrap, count_errors, format_with_interval
-from gvts.features.settings import AudioSettings
 from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_pairs, read_transcripts
 
@@ -36,7 +37,8 @@ def load_wav2vec2() -> Recogniser:
     from transformers import AutoModelForCTC, AutoProcessor
 
     name = "facebook/wav2vec2-base-960h"
-    processor, model = AutoProcessor.from_pretrained(name), AutoModelForCTC.from_pretrained(name, dtype=DTYPE)
+    processor = AutoProcessor.from_pretrained(name)
+    model = AutoModelForCTC.from_pretrained(name, dtype=DTYPE)
 
     def transcribe_utterance(samples: Array) -> str:
         inputs = processor(samples / FULL_SCALE, sampling_rate=RATE, return_tensors="pt").input_values
@@ -73,10 +75,10 @@ RECOGNISERS: dict[str, Callable[[], Recogniser]] = {
 
 
 def apply_front_end(front_end: str, samples: Array) -> Array:
-    name, _, reduction = front_end.partition(":")
+    name, _, settings = front_end.partition(":")
     if name == "gvts":
-        limit = float(reduction or AudioSettings.max_reduction)
-        return round_to_int16(gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, max_reduction=limit))
+        options: dict[str, Any] = {key: float(value) for key, value in re.findall(r"(\w+)=([^,]+)", settings)}
+        return round_to_int16(gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, **options))
     return samples if name == "plain" else round_to_int16(denoise_recording(name, Recording(samples, RATE)).samples)
 
 
@@ -92,16 +94,21 @@ def select_keys(data: Path, stride: int) -> dict[str, list[str]]:
     return {"clean": [groups["A"][0] for groups in sources], "noisy": noisy, "all-noisy": all_noisy}
 
 
-def score_audio(recogniser: Recogniser, audio: dict[str, Array], text: dict[str, list[str]]) -> Array:
-    """WER %, and its bootstrap resamples."""
-    (transcribe, normalise_text), keys = recogniser, {key: key for key in audio}
+def transcribe_utterances(recogniser: Recogniser, audio: dict[str, Array]) -> dict[str, str]:
+    transcribe, _ = recogniser
     texts = [text for batch in batched(audio.values(), BATCH_SIZE, strict=False) for text in transcribe(list(batch))]
-    references = {key: normalise_text(" ".join(text[key])).split() for key in keys}
-    errors = count_errors(
-        references, {key: normalise_text(text).split() for key, text in zip(keys, texts, strict=True)}
-    )
-    totals = {key: errors[key].total for key in keys}
-    return Bootstrap(references, keys).compute_rates(totals, dict.fromkeys(keys, "all"))["all"]
+    return {key: " ".join(text.split()) for key, text in zip(audio, texts, strict=True)}
+
+
+def compute_error_rates(data: Path, hypotheses: dict[str, str], normalise_text: Callable[[str], str]) -> Array:
+    """WER %, and its bootstrap resamples."""
+    text = read_transcripts(data / "text")
+    conditions = read_conditions(data)
+    references = {key: normalise_text(" ".join(text[key])).split() for key in hypotheses}
+    errors = count_errors(references, {key: normalise_text(words).split() for key, words in hypotheses.items()})
+    bootstrap = Bootstrap(references, {key: conditions[key].source for key in hypotheses})
+    totals = {key: errors[key].total for key in hypotheses}
+    return bootstrap.compute_rates(totals, dict.fromkeys(hypotheses, "all"))["all"]
 
 
 def main() -> None:
@@ -109,13 +116,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="such as work/librispeech/data/sig_test")
     parser.add_argument("--recognisers", nargs="+", default=list(RECOGNISERS), choices=RECOGNISERS)
     front_ends = ["plain", "ul-unas", "deepfilternet3", "gvts"]
-    parser.add_argument("--front-ends", nargs="+", default=front_ends, help="also gvts:MAX-REDUCTION")
+    parser.add_argument("--front-ends", nargs="+", default=front_ends, help="also gvts:strength=1,max_reduction=inf")
     set_names = ["recorded", "clean", "noisy", "all-noisy"]
     parser.add_argument("--sets", nargs="+", default=set_names[:3], choices=set_names)
     parser.add_argument("--stride", type=int, default=1, help="take only every Nth utterance")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
-    files, text = dict(read_pairs(options.data / "wav.scp")), read_transcripts(options.data / "text")
+    files = dict(read_pairs(options.data / "wav.scp"))
     recognisers = {name: RECOGNISERS[name]() for name in options.recognisers}
     print("| Speech | Front end | Recogniser | WER % | Ratio to the first front end |\n|---|---|---|--:|--:|")
     for set_name, keys in select_keys(options.data, options.stride).items():
@@ -123,7 +130,9 @@ def main() -> None:
         for front_end in options.front_ends if set_name in options.sets else ():
             audio = {key: apply_front_end(front_end, load_audio(files[key]).samples[:, 0]) for key in keys}
             for name, recogniser in recognisers.items():
-                rates = score_audio(recogniser, audio, text) + 1e-9  # No errors against none is a ratio of 1.
+                hypotheses = transcribe_utterances(recogniser, audio)
+                # No errors against none is a ratio of 1.
+                rates = compute_error_rates(options.data, hypotheses, recogniser[1]) + 1e-9
                 ratio = "{} [{}, {}]".format(*format_with_interval(rates / baselines.setdefault(name, rates), ".2f"))
                 print(f"| {set_name} | {front_end} | {name} | {rates[0]:.1f} | {ratio} |", flush=True)
 

@@ -22,8 +22,10 @@ from gvts.model.gmm import append_squares
 from gvts.model.posteriors import convert_to_posteriors
 
 HERE = Path(__file__).resolve().parent
-MFCC, PLAIN_MFCC = "compute-mfcc-feats", "compute-mfcc-feats --dither=0"
-COMPUTE_MFCC, COMPENSATE = "gvts compute-mfcc --dither=0", "gvts compensate --output=mfcc"
+MFCC = "compute-mfcc-feats"
+PLAIN_MFCC = "compute-mfcc-feats --dither=0"
+COMPUTE_MFCC = "gvts compute-mfcc --dither=0"
+COMPENSATE = "gvts compensate --output=mfcc"
 IN_PYTHON = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'library.py'))}"
 DENOISER = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'denoisers.py'))}"
 

@@ -26,10 +26,14 @@ from gvts.kaldi.segments import Segment, read_segments
 from gvts.kaldi.text import read_pairs, write_pairs
 from gvts.training.simulation.rng import compute_active_rms
 
-LOUD_RMS, DIFFERENCES_DB, SNR_DB, PAUSE_SECONDS = 3000, (20, 12, 16, 8), (10, 25), (0.3, 3)
+LOUD_RMS = 3000
+DIFFERENCES_DB = (20, 12, 16, 8)
+SNR_DB = (10, 25)
+PAUSE_SECONDS = (0.3, 3)
 FRAME_RATE = 100
 CONFIG = Path(__file__).resolve().parents[1] / "conf/mfcc.conf"
-ENHANCED, PLAIN = "gvts compensate --output=mfcc", "gvts compute-mfcc"
+ENHANCED = "gvts compensate --output=mfcc"
+PLAIN = "gvts compute-mfcc"
 LAYOUT = Layout(lambda condition: condition.group, lambda _: {name: {name: 1} for name in ("loud", "quiet")}, "quiet")
 
 
@@ -39,22 +43,27 @@ def scale_to_level(samples: Array, rms: float) -> Array:
 
 def build_recordings(source: Path, lists: dict[str, dict[str, str]]) -> Iterator[Utterance]:
     """Each speaker is the loud talker once and the quiet one once. The turns are added to `lists`."""
-    mixtures, speech = list(read_mixtures(source)), defaultdict(list)
+    mixtures = list(read_mixtures(source))
+    speech = defaultdict(list)
     for mixture in mixtures:
         if mixture.utterance.condition.group == "A":
             speech[mixture.utterance.speaker].append(mixture.utterance)
     noises = [mixture.noise for mixture in mixtures if mixture.utterance.condition.group == "B"]
     speakers = list(speech)
     for loud, quiet, difference in zip(speakers, [*speakers[1:], speakers[0]], cycle(DIFFERENCES_DB), strict=False):
-        name, parts, quiet_rms = f"{loud}-{quiet}", [], LOUD_RMS / 10 ** (difference / 20)
+        name = f"{loud}-{quiet}"
+        parts = []
+        quiet_rms = LOUD_RMS / 10 ** (difference / 20)
         rng = create_rng(name)
         for turn in chain.from_iterable(zip(speech[loud], speech[quiet], strict=True)):
             parts.append(np.zeros(round(rng.uniform(*PAUSE_SECONDS) * FRAME_RATE) * RATE // FRAME_RATE))
-            group, start = "loud" if turn.speaker == loud else "quiet", sum(map(len, parts)) / RATE
+            group = "loud" if turn.speaker == loud else "quiet"
+            start = sum(map(len, parts)) / RATE
             parts.append(scale_to_level(turn.samples, LOUD_RMS if group == "loud" else quiet_rms))
             key = f"{name}-{len(parts):02}"
             lists["segments"][key] = f"{name} {start} {start + len(turn.samples) / RATE}"
-            lists["text"][key], lists["utt2spk"][key] = " ".join(turn.words), key
+            lists["text"][key] = " ".join(turn.words)
+            lists["utt2spk"][key] = key
             lists["utt2condition"][key] = " ".join(Condition(turn.condition.source, group))
         clean = np.concatenate(parts)
         # The noise and its level change about every 12 s, independently of the turns.
@@ -85,7 +94,8 @@ def get_frame_range(segment: Segment) -> range:
 
 
 def cut_features(directory: Path, segments: list[Segment]) -> Path:
-    locations, ranges = dict(read_pairs(directory / "feats.scp")), map(get_frame_range, segments)
+    locations = dict(read_pairs(directory / "feats.scp"))
+    ranges = map(get_frame_range, segments)
     pairs = zip(segments, ranges, strict=True)
     write_pairs(
         directory / "feats.scp",
@@ -114,7 +124,8 @@ def main(scratch: Path, work: Path, test_set: str = "test") -> None:
     data = copy_lists(whole, scratch / "turns", "wav.scp")
     for name, pairs in lists.items():
         write_pairs(data / name, pairs)
-    reference, trained = Reference(data, LAYOUT), work / "rows/MFCC"
+    reference = Reference(data, LAYOUT)
+    trained = work / "rows/MFCC"
     print("| Front end | Loud talker | Quiet talker |\n|---|--:|--:|")
     for name, directory in make_all_features(data, whole):
         run_command("decode.sh", *SEARCH, directory, trained / "model", trained / "graph", directory)

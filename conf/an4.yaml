@@ -13,10 +13,10 @@ rows:
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05}
 
   # The shipped model, which was not trained on AN4, before the MFCC row's own acoustic model
-  - {name: default, label: gvts base-3, features: gvts compensate --output=mfcc, frozen: MFCC}
-  - {name: default-retrained, label: "gvts base-3, retrained", features: gvts compensate --output=mfcc, optional: true}
-  - {name: default-gMFCC, label: "gvts base-3, gMFCC", features: gvts compensate, optional: true}
-  - {name: default-Multi2, label: "gvts base-3, Multi2", features: gvts compensate --output=mfcc, train: multi2, optional: true}
+  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: default-retrained, label: "gvts base-4, retrained", features: gvts compensate --output=mfcc, optional: true}
+  - {name: default-gMFCC, label: "gvts base-4, gMFCC", features: gvts compensate, optional: true}
+  - {name: default-Multi2, label: "gvts base-4, Multi2", features: gvts compensate --output=mfcc, train: multi2, optional: true}
   # The same after `gvts train` on AN4's clean speech. It needs: .venv/bin/pip install -e ".[train]"
   - {name: fine-tuned, features: gvts compensate --output=mfcc, trainer: gvts train, frozen: MFCC, optional: true}
 

@@ -5,6 +5,6 @@ note: >
 layout: aurora4
 rows:
   - {name: MFCC, features: gvts compute-mfcc}
-  - {name: gMFCC, features: gvts compute-gmfcc --alpha=0.05}
-  - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC}
-  - {name: default, label: gvts base-3, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: gMFCC, features: gvts compute-gmfcc}
+  - {name: gVTS2, features: gvts compensate --method=gvts2, model: "", frozen: gMFCC}
+  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}

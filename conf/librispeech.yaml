@@ -29,12 +29,13 @@ rows:
   - {name: HMM-Multi2, features: gvts compensate --method=hmm --gmn, model: --alpha=0.075, train: multi2, optional: true}
 
   # The shipped model, before the MFCC row's own acoustic model; and then with one that is trained on its output
-  - {name: default, label: gvts base-3, features: gvts compensate --output=mfcc, frozen: MFCC}
-  - {name: default-retrained, label: "gvts base-3, retrained", features: gvts compensate --output=mfcc, optional: true}
+  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: default-retrained, label: "gvts base-4, retrained", features: gvts compensate --output=mfcc, optional: true}
   - {name: fast, label: gvts fast-1, features: gvts compensate --output=mfcc fast-1, frozen: MFCC, optional: true}
-  - {name: base-2, label: gvts base-2, features: gvts compensate --output=mfcc base-2, frozen: MFCC, optional: true}
-  - {name: live-1, label: gvts live-1, features: gvts compensate --output=mfcc live-1, frozen: MFCC, optional: true}
-  - {name: live, label: gvts live-2, features: gvts compensate --live --output=mfcc, frozen: MFCC, optional: true}
+  - {name: full, label: "gvts base-4, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
+  - {name: live, label: gvts live-3, features: gvts compensate --live --output=mfcc, frozen: MFCC, optional: true}
+  - {name: audio, label: gvts enhance, audio: gvts enhance, frozen: MFCC, optional: true}
+  - {name: audio-full, label: "gvts enhance, no limit", audio: gvts enhance --strength=1 --max-reduction=inf, frozen: MFCC, optional: true}
 
   # Denoisers before the MFCC row's own model. They need: .venv/bin/pip install -e ".[denoisers]"
   - {name: RNNoise, audio: "python {root}/benchmarks/denoisers.py rnnoise", frozen: MFCC, optional: true}

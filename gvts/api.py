@@ -13,7 +13,7 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.audio.scale import convert_to_dtype, convert_to_int16_scale, get_scale_factor, validate_mono
-from gvts.enhancers.base import Environment, Estimate, NoiseEstimator
+from gvts.enhancers.base import Estimate, GivenEstimates, NoiseEstimator
 from gvts.enhancers.vts.noise import estimate_edge_noise, track_noise
 from gvts.enhancers.vts.phase import compute_phase_variance
 from gvts.errors import GvtsError, require
@@ -22,7 +22,6 @@ from gvts.features.extractors import extract_features
 from gvts.features.genlog import genlog
 from gvts.features.lpc import Prior, fit_linear_prediction
 from gvts.features.settings import (
-    AudioSettings,
     BandSettings,
     FbankSettings,
     GmfccSettings,
@@ -30,10 +29,9 @@ from gvts.features.settings import (
     MfccSettings,
     PlpSettings,
 )
-from gvts.model.clean_model import CleanModel
-from gvts.model.shipped import ModelReference
+from gvts.model.clean_model import CleanModel, ModelReference
 from gvts.options import check_options
-from gvts.resolution import LiveOptions, build_audio_front_end, get_feature_front_end, states_sample_rate
+from gvts.resolution import get_audio_front_end, get_feature_front_end, states_sample_rate
 from gvts.stream import Stream
 from gvts.training.model_trainer import ModelTrainer
 from gvts.training.options import GmmOptions, NetworkOptions
@@ -127,7 +125,7 @@ def compensate(
     """
     front_end = get_feature_front_end(model, sample_rate, options)
     samples = convert_to_int16_scale(samples, full_scale)
-    enhanced = front_end.enhance_audio(samples, sample_rate, seed, Environment(noise, channel))
+    enhanced = front_end.enhance_audio(samples, sample_rate, seed, GivenEstimates(noise, channel))
     return front_end.encode_features(enhanced)
 
 
@@ -145,7 +143,7 @@ def estimate(
     """The clean bands, noise and channel that a VTS method finds, as natural logs of power. The default is hmm."""
     front_end = get_feature_front_end(model, sample_rate, {"output": "fbank", "method": "hmm", **options})
     samples = convert_to_int16_scale(samples, full_scale)
-    enhanced = front_end.enhance_audio(samples, sample_rate, seed, Environment(noise, channel))
+    enhanced = front_end.enhance_audio(samples, sample_rate, seed, GivenEstimates(noise, channel))
     if not enhanced.estimate:
         raise GvtsError(f"--method={front_end.settings.method} estimates no noise or channel; choose another method")
     return enhanced.estimate
@@ -155,13 +153,13 @@ def enhance(
     samples: Array, sample_rate: float, model: ModelReference = None, *, full_scale: float | None = None, **options: Any
 ) -> Array:
     """Audio with less noise and reverberation, of the same shape, type and scale: (samples,) or (samples, channels)."""
-    check_options(options, AudioSettings, LiveOptions)
+    front_end = get_audio_front_end(model, sample_rate, options)
     samples = np.asarray(samples)
     is_audio = samples.ndim in (1, 2) and samples.dtype.kind in "if"
     require(is_audio, "samples must be integers or floats, of shape (samples,) or (samples, channels)")
     channels = samples[:, None] if samples.ndim == 1 else samples
     factor = get_scale_factor(samples, full_scale)
-    stream = build_audio_front_end(model, sample_rate, options).open_audio_stream(channels.shape[1])
+    stream = front_end.open_stream(channels.shape[1])
     enhanced = stream.process(np.multiply(channels, factor, dtype=np.float32), is_last=True) / factor
     return convert_to_dtype(enhanced.reshape(samples.shape), samples.dtype)
 

@@ -1,4 +1,4 @@
-"""The array type of all signatures. Docstrings state the shapes."""
+"""The array type of all signatures, whose docstrings state the shapes, and two reductions over frames."""
 
 from typing import Any
 
@@ -15,3 +15,9 @@ def compute_mean(values: Array, axis: int = 0) -> Array:
     """Of a vector or a matrix. On the small arrays of one utterance, this is several times faster than `mean`."""
     weights = np.full(values.shape[axis], 1 / values.shape[axis], values.dtype)
     return values @ weights if axis else weights @ values
+
+
+def select_quantile_frames(levels: Array, low: float, high: float) -> Array:
+    """The indices of the frames between two quantiles of `levels`. There is at least one."""
+    first = int(low * len(levels))
+    return np.argsort(levels, kind="stable")[first : max(int(high * len(levels)), first + 1)]

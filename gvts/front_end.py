@@ -2,21 +2,25 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.enhancers.base import UNKNOWN_ENVIRONMENT, ChunkProcessor, Enhanced, Environment
-from gvts.enhancers.registry import ENHANCERS
-from gvts.enhancers.segmented_stream import SegmentedStream
+from gvts.enhancers.base import NO_ESTIMATES, Enhanced, GivenEstimates, MethodOptions
+from gvts.enhancers.gains.audio_filter import AudioFilter
+from gvts.enhancers.gains.band_filter import BandFilter
+from gvts.enhancers.gains.segmented_stream import SegmentedStream
+from gvts.enhancers.network import StrengthOptions
+from gvts.enhancers.registry import METHODS
+from gvts.enhancers.vts.enhancer import Gvts1Options
 from gvts.errors import require
-from gvts.features.band_frames import BandFrames
+from gvts.features.band_frames import BandFrames, analyse_audio
 from gvts.features.encoders import encode_features
-from gvts.features.settings import AudioSettings, BandSettings
-from gvts.features.validation import validate_samples
+from gvts.features.pauses import find_frames_near_speech, select_cmn_frames
+from gvts.features.settings import AudioSettings, BandSettings, GmfccSettings
+from gvts.features.validation import validate_and_resample, validate_samples
 from gvts.model.clean_model import CleanModel
-from gvts.options import Options
 
 MAX_CHANNELS = 64
 _FADE_SECONDS = 0.01
@@ -26,65 +30,100 @@ _FADE_SECONDS = 0.01
 class FrontEndSettings[Output: (BandSettings, AudioSettings)]:
     model: CleanModel
     model_name: str
-    method: str  # A key of `ENHANCERS`
-    method_options: Options
+    method: str  # A key of `METHODS`
+    method_options: MethodOptions
     output: Output  # Its type selects the encoder.
+    applies_gains: bool  # True if the enhancer gives gains for the spectrum, and not the bands themselves
+
+    def describe(self) -> str:
+        parts = [f"Method {self.method}", f"model {self.model_name}"]
+        if isinstance(self.method_options, StrengthOptions):
+            parts.append(f"strength {self.method_options.strength:g}")
+        if isinstance(self.output, GmfccSettings):
+            parts.append(self.output.describe_power_law())
+        elif isinstance(self.method_options, Gvts1Options):
+            parts.append(f"alpha {self.model.settings.alpha:g}")
+        return ", ".join(parts)
 
 
-class FrontEnd[Output: (BandSettings, AudioSettings)]:
-    def __init__(self, settings: FrontEndSettings[Output]) -> None:
-        self.settings: FrontEndSettings[Output] = settings
-        self.output: Output = settings.output
-        self._enhancer = ENHANCERS[settings.method](settings.model, settings.method_options, settings.output)
+class ChunkProcessor(Protocol):
+    def process(self, samples: Array, is_last: bool) -> Array:
+        """Take the next samples, and return the output that is ready."""
+
+
+class FeatureFrontEnd:
+    def __init__(self, settings: FrontEndSettings[BandSettings]) -> None:
+        self.settings = settings
+        self.output = settings.output
+        self._method = METHODS[settings.method]
+        self._enhancer = self._method.create_enhancer(settings.model, settings.method_options, settings.output)
 
     def enhance_audio(
-        self: FrontEnd[BandSettings],
+        self,
         samples: Array,
         rate: float,
         seed: str = "",
-        known: Environment = UNKNOWN_ENVIRONMENT,
+        given: GivenEstimates = NO_ESTIMATES,
         vtln_warp: float | None = None,
     ) -> Enhanced:
-        return self._enhancer.enhance_audio(
-            samples, rate, self.output.apply_warp(vtln_warp), seed, self._check_known(known)
-        )
+        """`samples` are on the 16-bit scale."""
+        settings = self.output.apply_warp(vtln_warp)
+        if not self.settings.applies_gains:
+            return self.enhance_bands(analyse_audio(samples, rate, settings, seed), given)
+        self._check_given(given, accepted=())
+        band_filter = BandFilter(self._enhancer.open_gain_stream(), settings, seed)
+        frames = band_filter.process(validate_and_resample(samples, rate, settings), is_last=True)
+        if isinstance(settings, GmfccSettings) and settings.gmn:  # Denoised pauses would lower the geometric mean.
+            frames = frames._replace(valid_mask=find_frames_near_speech(frames.log_bands, settings.frame_shift))
+        return Enhanced(frames)
 
-    def enhance_bands(self, frames: BandFrames, known: Environment = UNKNOWN_ENVIRONMENT) -> Enhanced:
-        return self._enhancer.enhance_bands(frames, self._check_known(known))
+    def enhance_bands(self, frames: BandFrames, given: GivenEstimates = NO_ESTIMATES) -> Enhanced:
+        self._check_given(given, self._method.accepted_estimates)
+        enhanced: Enhanced = self._enhancer.enhance_bands(frames, given)
+        return enhanced
 
-    def encode_features(self: FrontEnd[BandSettings], enhanced: Enhanced) -> Array:
+    def encode_features(self, enhanced: Enhanced) -> Array:
         return encode_features(enhanced.frames, self.output)
 
-    def select_cmn_frames(self: FrontEnd[BandSettings], enhanced: Enhanced) -> Array:
-        return self._enhancer.select_cmn_frames(enhanced.frames, self.output)
+    def select_cmn_frames(self, enhanced: Enhanced) -> Array:
+        """The mask of the frames over which CMN should average. Only the network leaves pauses clear enough to find."""
+        if self.settings.method == "network":
+            return select_cmn_frames(enhanced.frames.log_bands, self.output.frame_shift)
+        return np.ones(len(enhanced.frames.log_bands), bool)
 
-    def open_feature_stream(self: FrontEnd[BandSettings], seed: str) -> ChunkProcessor[Array]:
-        return _FeatureStream(self._enhancer.open_band_stream(self.output, seed), self.output)
+    def open_stream(self, seed: str) -> ChunkProcessor:
+        return _FeatureStream(BandFilter(self._enhancer.open_gain_stream(), self.output, seed), self.output)
 
-    def open_audio_stream(self: FrontEnd[AudioSettings], channel_count: int) -> ChunkProcessor[Array]:
-        """For chunks of shape (frames, channels). Each channel is enhanced separately."""
+    def _check_given(self, given: GivenEstimates, accepted: tuple[str, ...]) -> None:
+        for name, value in zip(given._fields, given, strict=True):
+            require(value is None or name in accepted, f"--method={self.settings.method} cannot use a given {name}")
+
+
+class AudioFrontEnd:
+    """Its streams take and return chunks of shape (frames, channels). Each channel is enhanced separately."""
+
+    def __init__(self, settings: FrontEndSettings[AudioSettings]) -> None:
+        self.settings = settings
+        method = METHODS[settings.method]
+        self._enhancer = method.create_enhancer(settings.model, settings.method_options, settings.model.settings)
+
+    def open_mono_stream(self) -> AudioFilter:
+        """For chunks of shape (frames,)."""
+        return AudioFilter(self._enhancer.open_gain_stream(), self.settings.output)
+
+    def open_stream(self, channel_count: int) -> ChunkProcessor:
         require(1 <= channel_count <= MAX_CHANNELS, f"{channel_count} channels are past the limit of {MAX_CHANNELS}")
-        return _MultiChannelStream([self._enhancer.open_audio_stream(self.output) for _ in range(channel_count)])
+        return _MultiChannelStream([self.open_mono_stream() for _ in range(channel_count)])
 
-    def open_segmented_stream(
-        self: FrontEnd[AudioSettings], spans_by_channel: list[list[range]], frame_count: int
-    ) -> ChunkProcessor[Array]:
-        """The same, but each span of sample indices is enhanced separately too."""
-        open_stream = partial(self._enhancer.open_audio_stream, self.output)
-        fade_size = round(_FADE_SECONDS * self.output.sample_frequency)
-        return _MultiChannelStream(
-            [SegmentedStream(open_stream, spans, frame_count, fade_size) for spans in spans_by_channel]
-        )
-
-    def _check_known(self, known: Environment) -> Environment:
-        for name, value in zip(known._fields, known, strict=True):
-            is_usable = value is None or name in self._enhancer.known_fields
-            require(is_usable, f"--method={self.settings.method} cannot use a given {name}")
-        return known
+    def open_segmented_stream(self, spans_by_channel: list[list[range]], frame_count: int) -> ChunkProcessor:
+        """Each span of sample indices is enhanced separately too."""
+        fade_size = round(_FADE_SECONDS * self.settings.output.sample_frequency)
+        open_channel = partial(SegmentedStream, self.open_mono_stream, sample_count=frame_count, fade_size=fade_size)
+        return _MultiChannelStream([open_channel(spans) for spans in spans_by_channel])
 
 
 class _FeatureStream(NamedTuple):
-    bands: ChunkProcessor[BandFrames]
+    bands: BandFilter
     settings: BandSettings
 
     def process(self, samples: Array, is_last: bool) -> Array:
@@ -92,10 +131,9 @@ class _FeatureStream(NamedTuple):
 
 
 class _MultiChannelStream(NamedTuple):
-    channels: list[ChunkProcessor[Array]]
+    channels: list[ChunkProcessor]
 
     def process(self, samples: Array, is_last: bool) -> Array:
         validate_samples(samples)
-        return np.stack(
-            [stream.process(x, is_last) for stream, x in zip(self.channels, samples.T, strict=True)], axis=1
-        )
+        outputs = [stream.process(channel, is_last) for stream, channel in zip(self.channels, samples.T, strict=True)]
+        return np.stack(outputs, axis=1)

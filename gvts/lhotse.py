@@ -15,11 +15,11 @@ from gvts.api import enhance
 from gvts.arrays import Array
 from gvts.audio.scale import FULL_SCALE, convert_to_int16_scale
 from gvts.errors import require
-from gvts.features.settings import AudioSettings, BandSettings, FbankSettings
-from gvts.front_end import FrontEnd
+from gvts.features.settings import FbankSettings
+from gvts.front_end import FeatureFrontEnd
 from gvts.model.clean_model import CleanModel
 from gvts.options import check_options
-from gvts.resolution import FEATURE_OPTION_GROUPS, LiveOptions, get_feature_front_end
+from gvts.resolution import AUDIO_OPTION_GROUPS, FEATURE_OPTION_GROUPS, get_feature_front_end
 
 _MIXER_PADDING = -1000  # What Lhotse's mixer puts in a track before its start and after its end.
 
@@ -51,7 +51,7 @@ class GvtsExtractor(FeatureExtractor):
         if config:  # To join stored cuts, Lhotse makes an extractor with no config, which needs no model.
             self._get_front_end()
 
-    def _get_front_end(self, rate: float = 0) -> FrontEnd[BandSettings]:
+    def _get_front_end(self, rate: float = 0) -> FeatureFrontEnd:
         options = {"snip_edges": False, **self.config.options}  # Lhotse counts frames in this way.
         rate = rate or (self._model.settings.sample_frequency if self._model else 16000)
         return get_feature_front_end(self._model, rate, options)
@@ -69,7 +69,8 @@ class GvtsExtractor(FeatureExtractor):
 
     def extract(self, samples: Any, sampling_rate: int) -> Array:
         """Lhotse's samples lie in [-1, 1], with shape (samples,) or (1, samples). Its filter banks have that scale."""
-        channels, front_end = np.atleast_2d(np.asarray(samples)), self._get_front_end(sampling_rate)
+        channels = np.atleast_2d(np.asarray(samples))
+        front_end = self._get_front_end(sampling_rate)
         require(len(channels) == 1, f"expected one channel, got {len(channels)}")
         features = front_end.encode_features(
             front_end.enhance_audio(convert_to_int16_scale(channels[0]), sampling_rate)
@@ -121,6 +122,6 @@ class GvtsEnhance(AudioTransform):
 
 def enhanced(recording: Recording, model: str | os.PathLike[str] = "", **options: Any) -> Recording:
     """The same recording, whose audio is enhanced whenever it is loaded."""
-    check_options(options, AudioSettings, LiveOptions)
+    check_options(options, *AUDIO_OPTION_GROUPS)
     transform = GvtsEnhance(os.fspath(model), options, recording.sampling_rate)
     return fastcopy(recording, transforms=[*(recording.transforms or []), transform])

@@ -34,7 +34,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value, kind = getattr(self, field.name), get_field_type(field)
+            value = getattr(self, field.name)
+            kind = get_field_type(field)
             option_text = f"{format_flag(field.name)}={format_value(value)}"
             accepted: Any = {float: numbers.Real, int: numbers.Integral}.get(kind, kind)
             require(isinstance(value, accepted), f"{option_text} must be of type {kind.__name__}")

@@ -7,10 +7,9 @@ import numpy as np
 from gvts.arrays import Array
 from gvts.audio.scale import convert_to_dtype, get_scale_factor, validate_mono
 from gvts.errors import require
-from gvts.features.settings import AudioSettings
-from gvts.model.shipped import ModelReference
-from gvts.options import check_options
-from gvts.resolution import build_audio_front_end, get_feature_front_end
+from gvts.front_end import ChunkProcessor
+from gvts.model.clean_model import ModelReference
+from gvts.resolution import get_audio_front_end, get_feature_front_end
 
 _NO_SAMPLES = np.empty(0, np.float32)
 
@@ -36,21 +35,23 @@ class Stream:
         self._is_audio = output == "audio"
         self._is_finished = False
         # Audio is returned with the type and scale of the latest chunk.
-        self._dtype, self._scale_factor = _NO_SAMPLES.dtype, 1.0
+        self._dtype = _NO_SAMPLES.dtype
+        self._scale_factor = 1.0
+        self._processor: ChunkProcessor
         if self._is_audio:
-            check_options(options, AudioSettings)
-            self._processor = build_audio_front_end(model, sample_rate, {**options, "live": True}).open_audio_stream(1)
+            self._processor = get_audio_front_end(model, sample_rate, {**options, "live": True}).open_mono_stream()
         else:
             front_end = get_feature_front_end(model, sample_rate, {**options, "output": output, "live": True})
             rate = front_end.output.sample_frequency
             require(rate == sample_rate, f"a stream is not resampled, and these features need {rate:g} Hz")
-            self._processor = front_end.open_feature_stream(seed)
+            self._processor = front_end.open_stream(seed)
 
     def accept(self, samples: Array) -> Array:
         """Return the frames or samples that are ready. There may be none."""
         samples = validate_mono(samples)
         if len(samples):
-            self._dtype, self._scale_factor = samples.dtype, get_scale_factor(samples, self._full_scale)
+            self._dtype = samples.dtype
+            self._scale_factor = get_scale_factor(samples, self._full_scale)
         # This is a copy, as the caller may reuse its buffer.
         return self._process_chunk(np.multiply(samples, self._scale_factor, dtype=np.float32), is_last=False)
 
@@ -63,5 +64,5 @@ class Stream:
         self._is_finished = is_last
         if not self._is_audio:
             return self._processor.process(samples, is_last)
-        enhanced = self._processor.process(samples[:, None], is_last)[:, 0]
+        enhanced = self._processor.process(samples, is_last)
         return convert_to_dtype(enhanced / self._scale_factor, self._dtype)

@@ -30,7 +30,8 @@ def parse_python(path: Path) -> tuple[str, list[Path]]:
             case ast.Call(func=ast.Name("make_option")):
                 del node.args[1:2]
             case ast.Call(func=ast.Name("Tool")):  # Its function and its groups of options.
-                node.args, node.keywords = node.args[:1] + node.args[3:4], []
+                node.args = node.args[:1] + node.args[3:4]
+                node.keywords = []
             case ast.Constant(str(text)) if path.parent.name == "cli" and " " in text:
                 node.value = " "
     files = (ROOT / f"{module.replace('.', '/')}.py" for module in modules if module.startswith("gvts."))

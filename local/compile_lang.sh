@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compile the lexicon and LM that `gvts prepare` wrote into a Kaldi lang directory.
+# Compile the lexicon and LM that `gvts recipe prepare` wrote into a Kaldi lang directory.
 #
 # Usage: compile_lang.sh <text-lang-dir> <lang-dir>
 set -euo pipefail

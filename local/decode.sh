@@ -15,12 +15,12 @@ data=${arguments[0]} model=${arguments[1]} graph=${arguments[2]} dir=${arguments
 parts=$(split_list "$data/feats.scp" "${nj:-1}" "$dir/scp") log=$dir/log/decode.JOB.log
 
 if [[ -f $model/final.tdnn ]]; then
-  scoring=(gvts compute-likes --back-end=tdnn "$model/final.tdnn" "scp:$dir/scp.JOB" ark:-)
+  scoring=(gvts recipe compute-likes --back-end=tdnn "$model/final.tdnn" "scp:$dir/scp.JOB" ark:-)
 else
   cmvn=mean
   [[ ! -f $model/cmvn ]] || cmvn=$(<"$model/cmvn")
   scoring=(model_input.sh "$dir/scp.JOB" "$model/final.mat" ark:- "$cmvn" "$data" \|
-    gvts compute-likes "gmm-copy --binary=false $model/final.mdl - |" ark:- ark:-)
+    gvts recipe compute-likes "gmm-copy --binary=false $model/final.mdl - |" ark:- ark:-)
 fi
 
 # run_search LM-WEIGHT OUTPUT DECODER...

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Decode with a system from `gvts import-system`, and write the best words as hyp.<LM weight>.
+# Decode with a system from `gvts recipe import-system`, and write the best words as hyp.<LM weight>.
 # CMVN statistics and i-vectors are computed from the features that are decoded.
 #
 # Usage: decode_pretrained.sh <data-dir> <system-dir> <decode-dir>

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Make the features of a Kaldi data directory. It stands in for steps/make_mfcc.sh.
 # It also makes cmvn.scp, in which the long pauses of enhanced features do not count.
+# Without --method, --output, --model or --strength, it makes plain gMFCCs.
 #
 # Usage:   make_gmfcc.sh [options] <data-dir> [<log-dir> [<feat-dir>]]
 # Example: make_gmfcc.sh --method gvts2 --nj 8 --cmd run.pl data/test exp/make_mfcc/test mfcc
 #   --method NAME         gvts1 or gvts2 (the paper's), hmm or network
 #   --output KIND         gmfcc, or mfcc, fbank or plp, which read their options as Kaldi does
-#   --model FILE          enhance with this model, not a shipped one; with none of these three, plain gMFCCs
+#   --model FILE          enhance with this model, not a shipped one
+#   --strength S          of the network's gain, from 0 to 1; 1 suits an acoustic model that was trained on clean speech
 #   --alpha A             the power law's exponent (0.05)
 #   --mfcc-config FILE    feature options (conf/mfcc.conf, if it exists)
 #   --fbank-config FILE, --plp-config FILE   the same for those outputs (conf/fbank.conf, conf/plp.conf)
@@ -31,12 +33,12 @@ export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
 # shellcheck source=local/gvts-common.sh
 source gvts-common.sh
 
-nj=4 cmd=gvts-run.sh method='' alpha='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
+nj=4 cmd=gvts-run.sh method='' alpha='' strength='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
 compress=true skip_bad=false write_utt2num_frames=true write_utt2dur=true
-parse_options "nj cmd method alpha output model mfcc_config fbank_config plp_config front_end compress skip_bad \
+parse_options "nj cmd method alpha strength output model mfcc_config fbank_config plp_config front_end compress skip_bad \
 write_utt2num_frames write_utt2dur" "$@"
 output=${output,,}
-[[ $method$alpha =~ ^[[:alnum:]._-]*$ ]] || die "--method takes a name, and --alpha a number"
+[[ $method$alpha$strength =~ ^[[:alnum:]._-]*$ ]] || die "--method takes a name, and --alpha and --strength numbers"
 [[ $output =~ ^(mfcc|fbank|plp|gmfcc|)$ ]] || die "--output takes mfcc, fbank, plp or gmfcc"
 [[ $skip_bad =~ ^(true|false)$ ]] || die "--skip-bad takes true or false"
 ((${#arguments[@]} >= 1 && ${#arguments[@]} <= 3)) || die "expected <data-dir> [<log-dir> [<feat-dir>]]; see --help"
@@ -61,14 +63,14 @@ out=$store/gmfcc_$name.$(make_run_number)
 mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot write in $store"
 tmp=$out/tmp
 mkdir "$tmp"
-spread=()
-trap 'rm -rf "$out" "${spread[@]}" "$data"/.*.$$.partial' EXIT
+storage_links=()
+trap 'rm -rf "$out" "${storage_links[@]}" "$data"/.*.$$.partial' EXIT
 
 default_tool=compute-gmfcc
-[[ -z $method$model$output ]] || default_tool=compensate
+[[ -z $method$model$output$strength ]] || default_tool=compensate
 read -ra tool <<<"${front_end:-gvts $default_tool}"
 options=(${config:+"--config=$config"} ${output:+"--output=$output"} ${method:+"--method=$method"}
-  ${alpha:+"--alpha=$alpha"} "--compress=$compress" --allow-empty
+  ${alpha:+"--alpha=$alpha"} ${strength:+"--strength=$strength"} "--compress=$compress" --allow-empty
   "--write-frame-shift=$tmp/frame_shift.JOB"
   "--write-num-frames=ark,t:$tmp/utt2num_frames.JOB" "--write-utt2dur=ark,t:$tmp/utt2dur.JOB")
 [[ ${output:-gmfcc} == gmfcc ]] || options+=(--inherit=false)
@@ -94,8 +96,8 @@ parts=$(split_list "$list" "$nj" "$tmp/list")
 disks=0
 while [[ -d $store/storage/$((disks + 1)) ]]; do ((++disks)); done
 for ((job = 1; disks && job <= parts; job++)); do
-  spread+=("$store/storage/$(((job - 1) % disks + 1))/${out##*/}.$job.ark")
-  ln -s "${spread[-1]}" "$out/feats.$job.ark"
+  storage_links+=("$store/storage/$(((job - 1) % disks + 1))/${out##*/}.$job.ark")
+  ln -s "${storage_links[-1]}" "$out/feats.$job.ark"
 done
 
 log=$logs/make_gmfcc_$name.JOB.log

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # What each stage does for one row of an experiment. stages.sh sets the variables that these read.
 
-# for_each_row FUNCTION: call it with $dir and the columns of `gvts list-rows` set.
+# for_each_row FUNCTION: call it with $dir and the columns of `gvts recipe list-rows` set.
 for_each_row() {
   local name train front_end trainer audio frozen role dir lines=${row_list//\{root\}/$root}
   # Tabs that follow each other would count as one.
@@ -99,7 +99,7 @@ train_tdnn() {
   [[ $train != train_simulated ]] || data=$dir/$train
   align_clean
   run_step "$dir/model" "$(compute_digest "$dir/$train" "$aligned" "$data") $tdnn_code" \
-    train_tdnn.sh "$tdnn_steps" "$data" "$dir/$train" "$work/data/train_clean" "$aligned" "$dir/model"
+    train_tdnn.sh "$tdnn_steps" "$tdnn_width" "$data" "$dir/$train" "$work/data/train_clean" "$aligned" "$dir/model"
 }
 
 train_gmm() {
@@ -130,7 +130,7 @@ decode() {
   local set weight=$lm_weights
   if tunes_lm_weight; then
     decode_set dev "$lm_weights"
-    weight=$(gvts best-weight "$experiment" "$work/data/dev" "$dir/decode_dev")
+    weight=$(gvts recipe best-weight "$experiment" "$work/data/dev" "$dir/decode_dev")
   fi
   echo "$weight" >"$dir/lm_weight"
   for set in "${test_sets[@]}"; do

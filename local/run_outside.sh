@@ -18,9 +18,9 @@ else
   list=$data/wav.scp audio=$dir/list.JOB
 fi
 if [[ ${command[*]} == *"{in}"* ]]; then
-  job=(gvts copy-audio "${options[@]}" "--through=${command[*]}" "$(format_wav_rspecifier "$audio")")
+  job=(gvts recipe copy-audio "${options[@]}" "--through=${command[*]}" "$(format_wav_rspecifier "$audio")")
 else
-  job=(gvts copy-audio "${options[@]}" "$(format_wav_rspecifier "$audio")" ark:- \| "${command[@]}" ark:-)
+  job=(gvts recipe copy-audio "${options[@]}" "$(format_wav_rspecifier "$audio")" ark:- \| "${command[@]}" ark:-)
 fi
 
 parts=$(split_list "$list" "${nj:-1}" "$dir/list") log=$dir/log/$table.JOB.log

@@ -11,7 +11,7 @@ read -ra command <<<"$5"
 
 options=(--seed=JOB --min-duration=0.05)
 [[ ! -f $data/segments ]] || options+=("--segments=$data/segments")
-run_jobs "$copies" "$log" gvts simulate "${options[@]}" "$(format_wav_rspecifier "$data/wav.scp")" ark:- \| \
+run_jobs "$copies" "$log" gvts recipe simulate "${options[@]}" "$(format_wav_rspecifier "$data/wav.scp")" ark:- \| \
   "${command[@]}" "--config=$config" ${model:+"$model"} ark:- "ark,scp:$dir/feats.JOB.ark,$dir/scp.JOB"
 
 for ((job = 1; job <= copies; job++)); do

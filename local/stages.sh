@@ -28,23 +28,24 @@ stage=1 stop_stage=99 rows='' nj=$(get_cpu_count) cmd=gvts-run.sh is_new_work=fa
 model_options=() decode_options=() test_sets=(test) error_plots=(alpha snr) shared_start=false
 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50"
 experiment='' feature_config='' work='' test_set='' lda_mllt=false cmvn=mean extras=recipes example=none cer=false
-back_end=gmm tdnn_config=$root/conf/tdnn.conf tdnn_steps=1200
+back_end=gmm tdnn_config=$root/conf/tdnn.conf tdnn_steps=1200 tdnn_width=384
 
 # start_recipe RECIPE "its own options" "$@"
 start_recipe() {
   work=$root/work/$1
   command_line="./run.sh $1$( (($# > 2)) && printf ' %q' "${@:3}" || true)"
   parse_options "stage stop_stage rows nj cmd work experiment feature_config lm_weights test_set lda_mllt cmvn example \
-    back_end tdnn_config tdnn_steps $2" "${@:3}"
+    back_end tdnn_config tdnn_steps tdnn_width $2" "${@:3}"
   ((${#arguments[@]} == 0)) || die "unexpected argument '${arguments[0]}'; see --help"
   require_count --nj "$nj"
   [[ $stage$stop_stage =~ ^[0-9]+$ ]] || die "--stage and --stop-stage take numbers"
-  [[ $lm_weights =~ ^(default|[1-9][0-9.]*(\ [1-9][0-9.]*)*)$ ]] || die '--lm-weights takes numbers, as in "10 12 14"'
+  [[ $lm_weights =~ ^[1-9][0-9.]*(\ [1-9][0-9.]*)*$ || $command_line != *--lm-weights* ]] ||
+    die '--lm-weights takes numbers, as in "10 12 14"'
   [[ $lda_mllt,$cer =~ ^(true|false),(true|false)$ ]] || die "--lda-mllt and --cer take true or false"
   [[ $back_end =~ ^(gmm|tdnn)$ ]] || die "--back-end takes gmm or tdnn"
   [[ $cmvn =~ ^(mean|variance|speaker)$ ]] || die "--cmvn takes mean, variance or speaker"
   [[ $back_end == gmm || $lda_mllt$cmvn == falsemean ]] || die "--lda-mllt and --cmvn are for --back-end gmm"
-  [[ $back_end == tdnn || $command_line != *' --tdnn-'* ]] || die "--tdnn-config and --tdnn-steps need --back-end tdnn"
+  [[ $back_end == tdnn || $command_line != *' --tdnn-'* ]] || die "the --tdnn- options need --back-end tdnn"
   [[ $back_end == gmm ]] || extras=train,recipes
   require_count --tdnn-steps "$tdnn_steps"
   local file
@@ -57,7 +58,7 @@ start_recipe() {
 
   set_up "$root" "$extras"
   export nj cmd
-  row_list=$(gvts list-rows "--rows=$rows" "$experiment")
+  row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
   read_code_digests
   [[ -d $work ]] || { mkdir -p "$work" && is_new_work=true; }
   exec 9>"$work/.gvts-work"
@@ -70,15 +71,15 @@ start_recipe() {
 read_code_digests() {
   local kaldi digests cli=gvts/cli common="local/gvts-common.sh gvts/cli/main.py"
   kaldi=$(command -v gmm-est)
-  digests=$(compute_code_digests "$cli/prepare.py" \
-    "$common local/run_outside.sh $cli/copy_audio.py" \
+  digests=$(compute_code_digests "$cli/recipe/prepare.py" \
+    "$common local/run_outside.sh $cli/recipe/copy_audio.py" \
     "$cli/compute.py $cli/compensate.py $cli/enhance/tool.py $cli/cmvn.py" \
-    "$cli/train.py $cli/simulate.py" \
-    "$common local/make_features.sh local/make_gmfcc.sh local/simulate_features.sh local/run_outside.sh $cli/copy_audio.py" \
+    "$cli/train.py $cli/recipe/simulate.py" \
+    "$common local/make_features.sh local/make_gmfcc.sh local/simulate_features.sh local/run_outside.sh $cli/recipe/copy_audio.py" \
     "$common local/train_model.sh local/model_input.sh $cli/cmvn.py" \
     "local/compile_lang.sh local/make_graph.sh" \
-    "$common local/decode.sh local/decode_pretrained.sh local/model_input.sh $cli/compute_likes.py $cli/cmvn.py" \
-    "$common local/train_tdnn.sh $cli/train_tdnn.py")
+    "$common local/decode.sh local/decode_pretrained.sh local/model_input.sh $cli/recipe/compute_likes.py $cli/cmvn.py" \
+    "$common local/train_tdnn.sh $cli/recipe/train_tdnn.py")
   read -r data_code audio_code feature_code trainer_code feature_scripts model_code graph_code decode_code tdnn_code \
     <<<"${digests//$'\n'/ }"
   feature_code+=$(cd "$root/gvts" && compute_digest model/shipped_models)
@@ -112,21 +113,27 @@ require_directories() {
   done
 }
 
-# find_corpora NAME...: download them, unless --corpora says where they are.
-find_corpora() {
-  if [[ -z $corpora ]]; then
-    corpora=$root/work/corpora
-    gvts download "$corpora" "$@"
-  fi
-  local name
-  for name; do
-    [[ -d $corpora/$name ]] || die "--corpora $corpora has no directory $name"
-  done
+# download_unless_given VARIABLE CORPUS: if VARIABLE is empty, download CORPUS and set VARIABLE to its directory.
+download_unless_given() {
+  [[ -z ${!1} ]] || return 0
+  gvts recipe download "$root/work/corpora" "$2"
+  printf -v "$1" %s "$root/work/corpora/$2"
 }
 
-# prepare_corpus DEPENDS CORPUS [options of `gvts prepare`]
+# find_corpora NAME...: download them, unless --corpora says where they are.
+find_corpora() {
+  local name directory
+  for name; do
+    directory=${corpora:+$corpora/$name}
+    download_unless_given directory "$name"
+    [[ -d $directory ]] || die "--corpora $corpora has no directory $name"
+  done
+  corpora=${directory%/*}
+}
+
+# prepare_corpus DEPENDS CORPUS [options of `gvts recipe prepare`]
 prepare_corpus() {
-  run_step "$work/data" "$1 $data_code" gvts prepare "${@:2}" "$work/data"
+  run_step "$work/data" "$1 $data_code" gvts recipe prepare "${@:2}" "$work/data"
   run_step "$work/lang" "$(compute_digest "$work/data/lang") $graph_code" compile_lang.sh "$work/data/lang" "$work/lang"
 }
 
@@ -147,7 +154,7 @@ write_reports() {
     for plot_name in "${error_plots[@]}"; do
       gvts plot "--experiment=$experiment" "--work=$results" "--rows=$rows" "--set=$set" "$plot_name" "$directory/$plot_name.png"
     done
-    gvts report "--rows=$rows" "--set=$set" "--cer=$cer" "--example=$example" "--command=$command_line" \
+    gvts recipe report "--rows=$rows" "--set=$set" "--cer=$cer" "--example=$example" "--command=$command_line" \
       "$experiment" "$results" "$directory"
   done
 }
@@ -164,15 +171,11 @@ print_experiment_size() {
       rows, tests, models, training }' <<<"$row_list"
 }
 
-# Stages 2 to 5 are the same experiment on any corpus.
-compare_front_ends() {
-  [[ -z $test_set ]] || test_sets=("$test_set")
+# Between stages 1 and 2: stop if the rows need data that the corpus lacks.
+check_experiment() {
   ((stop_stage > 1)) || return 0
+  [[ -z $test_set ]] || test_sets=("$test_set")
   [[ -z $test_set || -f $work/data/$test_set/text ]] || die "--test-set: this corpus has no set '$test_set'"
   for_each_row check_sets
   print_experiment_size
-  run_stage 2 "clean-speech models and features" for_each_row make_features
-  run_stage 3 "acoustic models and graphs" for_each_row train_model
-  run_stage 4 "decoding" for_each_row decode
-  run_stage 5 "tables and report" write_reports
 }

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Train a hybrid TDNN on the states of a GMM-HMM. A noisy utterance takes the alignment of its clean source.
 #
-# Usage: train_tdnn.sh <steps> <data-dir> <features-dir> <clean-data-dir> <gmm-dir> <model-dir>
+# Usage: train_tdnn.sh <steps> <width> <data-dir> <features-dir> <clean-data-dir> <gmm-dir> <model-dir>
 # <gmm-dir> holds the alignments of <clean-data-dir>. $cmd comes from the environment.
 set -euo pipefail
 # shellcheck source=local/gvts-common.sh
 source gvts-common.sh
-steps=$1 data=$2 features=$3 clean=$4 gmm=$5 dir=$6 log=$6/log/train.JOB.log
+steps=$1 width=$2 data=$3 features=$4 clean=$5 gmm=$6 dir=$7 log=$7/log/train.JOB.log
 
 cp "$gmm"/{final.mdl,tree} "$dir"
 ali-to-pdf "$gmm/final.mdl" "ark:$gmm/alignments" ark,t:- | awk '
@@ -16,7 +16,8 @@ ali-to-pdf "$gmm/final.mdl" "ark:$gmm/alignments" ark,t:- | awk '
   file == 3 && $2 in states { print $1 states[$2] }
 ' "$clean/utt2condition" - "$data/utt2condition" >"$dir/states"
 
-run_jobs 1 "$log" gvts train-tdnn "--num-steps=$steps" "--num-states=$(gmm-info "$gmm/final.mdl" | awk '$3 == "pdfs" { print $4 }')" \
+run_jobs 1 "$log" gvts recipe train-tdnn "--num-steps=$steps" "--width=$width" \
+  "--num-states=$(gmm-info "$gmm/final.mdl" | awk '$3 == "pdfs" { print $4 }')" \
   "scp:$features/feats.scp" "ark:$dir/states" "$dir/final.tdnn"
 check_all_processed "$features/feats.scp" "$dir/states" 1 "$log"
 rm "$dir/states"

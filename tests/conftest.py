@@ -7,7 +7,7 @@ from support import write_wav_scp
 
 import gvts
 from gvts.experiments.corpora import an4, demo
-from gvts.model.shipped import load_shipped_model
+from gvts.model.clean_model import load_shipped_model
 
 # These import PyTorch, or start many processes.
 SLOW_MODULES = {"test_training", "test_tdnn", "test_lhotse", "test_cmvn", "test_outputs"}

@@ -28,8 +28,8 @@ def write_aurora2(root, corpora, strings):
 
     def synthesise_digits(speeds):
         def synthesise_takes(word, variant):
-            output_text = (voice.synthesise_text(word.lower(), f"en-us+{variant}", speed, 50) for speed in speeds)
-            return [resample(samples, 16000, 8000) / 3 for samples in output_text]
+            takes = (voice.synthesise_text(word.lower(), f"en-us+{variant}", speed, 50) for speed in speeds)
+            return [resample(samples, 16000, 8000) / 3 for samples in takes]
 
         return {
             speaker: {character: synthesise_takes(word, variant) for character, word in aurora2.WORDS.items()}
@@ -57,7 +57,7 @@ def write_aurora4(root, training, dev, test):
 
     def write(list_name, directory, name, utterance, noise="clean", microphone=1):
         noisy = degrade_utterance(
-            utterance, 16000, "muffled" * (microphone - 1), noise.replace("clean", ""), noises, (10, 20)
+            utterance, 16000, "muffled" if microphone == 2 else "", noise.replace("clean", ""), noises, (10, 20)
         )
         line = f"{directory}/{name[:3]}_16k/{name}.wv{microphone}"
         (corpus / line).parent.mkdir(parents=True, exist_ok=True)
@@ -77,12 +77,14 @@ def write_aurora4(root, training, dev, test):
                     f"{prefix}{index:02}_0330", f"{prefix}_{noise}_wv{microphone}", name, utterance, noise, microphone
                 )
 
-    words = [word + "." * (len(word) == 1) for utterance in (*training, *dev, *test) for word in utterance.words]
+    words = [
+        f"{word}." if len(word) == 1 else word for utterance in (*training, *dev, *test) for word in utterance.words
+    ]
     arpa = build_word_loop_arpa(words)
     arpa[2:2] = ["ngram 2=2"]
     arpa[-1:-1] = ["\\2-grams:", "-1 <s> <s>", "-1 </s> <s>", ""]
     trigram = train_kneser_ney(
-        [[word + "." * (len(word) == 1) for word in utterance.words] for utterance in training], 3, set(words)
+        [[f"{word}." if len(word) == 1 else word for word in utterance.words] for utterance in training], 3, set(words)
     )
     preamble = ["Beginning of data mark: \\data\\", "\\data\\", "ngram 1=nr", "\\end\\"]
     files = {
@@ -109,7 +111,7 @@ def write_librispeech(root, speech):
             directory = root / "LibriSpeech/train-clean-5" / speaker / "1"
             directory.mkdir(parents=True, exist_ok=True)
             soundfile.write(directory / f"{speaker}-1-{index:04}.flac", utterance.samples, 16000)
-            words = [*utterance.words, *["XQZZY"] * (index == 5 and part == "train")]
+            words = [*utterance.words, "XQZZY"] if index == 5 and part == "train" else utterance.words
             with open(directory / f"{speaker}-1.trans.txt", "a") as listed:
                 print(f"{speaker}-1-{index:04}", *words, file=listed)
     for directory in ("berlin_noise/audio", "air/data"):

@@ -13,20 +13,21 @@ import numpy as np
 import soundfile
 
 from gvts.audio.scale import round_to_int16
-from gvts.cli.main import run
+from gvts.cli.main import RECIPE_TOOLS, TOOLS, run
 from gvts.experiments.corpora.mixing import create_rng, draw_noise_at_snr
 
 ROOT = Path(__file__).parent.parent
+TOOL_NAMES = [*TOOLS, *(f"recipe {name}" for name in RECIPE_TOOLS)]
 
 
-def run_cli(*words):
+def run_cli(*argv):
     """Run a tool in this process. Returns (status, standard error)."""
     with contextlib.redirect_stderr(io.StringIO()) as errors:
-        return run([str(word) for word in words]), errors.getvalue()
+        return run([str(word) for word in argv]), errors.getvalue()
 
 
-def run_cli_successfully(*words):
-    status, errors = run_cli(*words)
+def run_cli_successfully(*argv):
+    status, errors = run_cli(*argv)
     assert status == 0, errors
     return errors
 
@@ -39,8 +40,8 @@ def get_error_line(errors):
     return line
 
 
-def get_cli_error(*words):
-    status, errors = run_cli(*words)
+def get_cli_error(*argv):
+    status, errors = run_cli(*argv)
     assert status == 1, errors
     return get_error_line(errors)
 
@@ -90,8 +91,8 @@ def read_ark(path):
     return dict(kaldiio.load_ark(str(path)))
 
 
-def compute_gvts_features(*words):
-    run_cli_successfully(*words, "ark:ours.ark")
+def compute_gvts_features(*argv):
+    run_cli_successfully(*argv, "ark:ours.ark")
     return read_ark("ours.ark")
 
 

@@ -1,12 +1,15 @@
-"""The manual's commands run, and its links resolve."""
+"""The manual's commands write what they should, and its links resolve."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from support import ROOT, add_noise, run_shell, write_wav_scp
+from support import ROOT, add_noise, read_ark, run_cli_successfully, run_shell, write_wav_scp
+
+import gvts
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -21,6 +24,29 @@ def test_links_resolve(page):
     for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / name if name else page
         assert target.exists() and (not anchor or anchor in list_anchors(target)), f"{name}#{anchor}"
+
+
+def list_file_stamps():
+    return {(path, path.stat().st_mtime_ns) for path in Path().rglob("*") if path.is_file()}
+
+
+def is_signal(values):
+    return np.isfinite(values).all() and np.any(values)
+
+
+def is_filled_archive(path):
+    """kaldiio gives a recording as its rate and its samples."""
+    values = [value[1] if isinstance(value, tuple) else value for value in read_ark(path).values()]
+    return values and all(map(is_signal, values))
+
+
+CHECKS = {
+    ".ark": is_filled_archive,
+    ".npy": lambda path: np.load(path).ndim == 2 and is_signal(np.load(path)),
+    ".wav": lambda path: soundfile.info(path).duration > 1.5 and is_signal(soundfile.read(path)[0]),
+    ".gvts": lambda path: gvts.CleanModel.load(path).gmm.weights.sum() == pytest.approx(1),
+    ".png": lambda path: path.read_bytes().startswith(b"\x89PNG"),
+}
 
 
 @pytest.mark.slow
@@ -43,7 +69,16 @@ def test_commands_run(page, training, held_out):
     commands = [line for block in blocks for line in block.splitlines() if line.startswith(("gvts", "make_gmfcc.sh"))]
     assert commands
     for command in commands:
-        if command.startswith("gvts train "):
+        earlier_files = list_file_stamps()
+        argv = shlex.split(command, comments=True)
+        if argv[:2] == ["gvts", "train"]:
             pytest.importorskip("onnxscript")
-            command += " --num-steps=1 --num-frames=12000 --num-hours=0.04"
-        run_shell(command)
+            argv += ["--num-steps=1", "--num-frames=12000", "--num-hours=0.04"]
+        if argv[0] == "gvts":
+            run_cli_successfully(*argv[1:])
+        else:
+            run_shell(command)
+        written_paths = [path for path, _ in list_file_stamps() - earlier_files if path.suffix in CHECKS]
+        assert written_paths, command
+        for path in written_paths:
+            assert CHECKS[path.suffix](path), f"{command}: {path}"

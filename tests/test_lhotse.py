@@ -30,9 +30,9 @@ def test_documented_example_runs(samples):
 def test_enhanced_recording_survives_its_manifest(samples):
     soundfile.write("noisy.wav", add_noise(samples) / 32768, 16000)
     plain = lhotse.Recording.from_file("noisy.wav")
-    stored = lhotse.Recording.from_dict(enhanced(plain, max_reduction=30).to_dict())
+    stored = lhotse.Recording.from_dict(enhanced(plain, max_reduction=30, strength=0.5).to_dict())
     part = {"offset": 0.25, "duration": 1.0}
-    expected = gvts.enhance(plain.load_audio(**part)[0], 16000, max_reduction=30)
+    expected = gvts.enhance(plain.load_audio(**part)[0], 16000, max_reduction=30, strength=0.5)
     np.testing.assert_array_equal(stored.load_audio(**part)[0], expected)
 
 
@@ -74,7 +74,8 @@ def test_filter_banks_have_lhotses_scale(model_file, samples):
 @pytest.mark.parametrize("output", ["gmfcc", "fbank"])
 def test_stored_cuts_pad_and_append_without_the_model(output, model, held_out):
     model.save("elsewhere.gvts")
-    extractor, cuts = GvtsExtractor(GvtsConfig("elsewhere.gvts", {"output": output})), []
+    extractor = GvtsExtractor(GvtsConfig("elsewhere.gvts", {"output": output}))
+    cuts = []
     with lhotse.NumpyFilesWriter("stored") as storage:
         for index, samples in enumerate(held_out[:2]):
             soundfile.write(f"{index}.wav", samples[:24000], 16000)

@@ -6,7 +6,7 @@ from scipy import fft
 from support import ROOT, add_noise, assert_tables_close, compute_distance, compute_gvts_features, get_cli_error
 
 import gvts
-from gvts.model.shipped import load_shipped_model
+from gvts.model.clean_model import load_shipped_model
 
 FORMAT_1, FORMAT_2 = (ROOT / f"tests/data/format{version}.gvts" for version in (1, 2))
 
@@ -26,7 +26,7 @@ FORMAT_1, FORMAT_2 = (ROOT / f"tests/data/format{version}.gvts" for version in (
         (["--use-log-fbank=false"], "is not for --output=gmfcc"),
         (["--num-mel-bins=40", "--write-noise=ark:n.ark"], "--write-noise and --write-channel: --num-mel-bins=40"),
         (["--refine", FORMAT_1], "--refine=true needs a model of format 2"),
-        (["--method=network", FORMAT_2], "needs a model of format 3"),
+        (["--method=network", FORMAT_2], "has no network"),
         (["--transitions=true", FORMAT_2], "--transitions needs --refine=false"),
         (["--normalise-voice=false", FORMAT_2], "--normalise-voice needs --refine=false"),
         (["--output=mfcc", "--inherit=false", FORMAT_2], "--num-ceps=13 contradicts the model"),
@@ -42,14 +42,15 @@ def test_invalid_usage_is_refused(words, cause, wav_scp):
 def test_fbank_output_accepts_optional_steps(file, option, samples):
     model = gvts.CleanModel.load(file)
     plain, requested = (
-        gvts.compensate(samples, 16000, model, output="fbank", **user_options) for user_options in ({}, {option: True})
+        gvts.compensate(samples, 16000, model, output="fbank", **options) for options in ({}, {option: True})
     )
     assert compute_distance(plain, requested) > 0.01
 
 
 @pytest.mark.parametrize(("file", "options"), [(FORMAT_1, {}), (FORMAT_2, {"refine": True})])
 def test_old_models_support_mfcc_output(file, options, samples):
-    model, noisy = gvts.CleanModel.load(file), add_noise(samples)
+    model = gvts.CleanModel.load(file)
+    noisy = add_noise(samples)
     bands = gvts.compensate(noisy, 16000, model, output="fbank", **options)
     cepstra = gvts.compensate(noisy, 16000, model, output="mfcc", cepstral_lifter=0)
     np.testing.assert_allclose(cepstra[:, 1:], fft.dct(bands, norm="ortho")[:, 1:5], atol=1e-3)
@@ -74,5 +75,5 @@ def test_mfcc_takes_kaldis_defaults_and_the_rest_the_models(training, wav_scp):
 
 def test_shipped_model_is_found_by_name(wav_scp):
     assert_tables_close(
-        compute_gvts_features("compensate", "base-3", wav_scp), compute_gvts_features("compensate", wav_scp)
+        compute_gvts_features("compensate", "base-4", wav_scp), compute_gvts_features("compensate", wav_scp)
     )

@@ -20,12 +20,13 @@ from support import (
 )
 
 import gvts
+from gvts.model.clean_model import load_shipped_model
 from gvts.model.network import Network
-from gvts.model.shipped import load_shipped_model
 
 
 def run_stream(samples, sizes, rate=16000, **options):
-    stream, cuts = gvts.Stream(rate, **options), np.cumsum(sizes)
+    stream = gvts.Stream(rate, **options)
+    cuts = np.cumsum(sizes)
     return np.concatenate([*map(stream.accept, np.split(samples, cuts[cuts < len(samples)])), stream.finish()])
 
 
@@ -46,9 +47,11 @@ def test_output_does_not_depend_on_chunk_sizes(rate, options, samples):
     for length in (len(samples), *rng.integers(1000, 3000, 3)):
         noisy = add_noise(samples)[-length:] / 32768
         if options["output"] == "audio":
-            whole, tolerance = gvts.enhance(noisy, rate, live=True), 0.1 / 32768
+            whole = gvts.enhance(noisy, rate, live=True)
+            tolerance = 0.1 / 32768
         else:
-            whole, tolerance = gvts.compensate(noisy, rate, live=True, **options), 2e-3
+            whole = gvts.compensate(noisy, rate, live=True, **options)
+            tolerance = 2e-3
         for sizes in (np.ones(min(length, 3000), int), rng.integers(0, 700, 200), rng.geometric(1e-4, 9)):
             np.testing.assert_allclose(run_stream(noisy, sizes, rate, **options), whole, atol=tolerance)
 
@@ -64,25 +67,22 @@ def test_with_a_gain_of_one_a_stream_gives_the_plain_features(options, samples, 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
 def test_latency_is_at_most_80_ms(rate, samples):
     """What has come out cannot depend on what has not gone in."""
-    audio, frames, observed, user_options, results = (
-        gvts.Stream(rate, output="audio"),
-        gvts.Stream(rate, output="mfcc"),
-        0,
-        0,
-        0,
-    )
+    audio = gvts.Stream(rate, output="audio")
+    frames = gvts.Stream(rate, output="mfcc")
+    input_count = output_count = frame_count = 0
     for chunk in np.array_split(samples[:12000], 1500):
-        observed, user_options, results = (
-            observed + len(chunk),
-            user_options + len(audio.accept(chunk)),
-            results + len(frames.accept(chunk)),
-        )
-        assert observed - user_options <= 0.08 * rate and observed - results * (rate // 100) <= 0.08 * rate
+        input_count += len(chunk)
+        output_count += len(audio.accept(chunk))
+        frame_count += len(frames.accept(chunk))
+        assert input_count - output_count <= 0.08 * rate and input_count - frame_count * (rate // 100) <= 0.08 * rate
 
 
 def test_stream_tracks_changing_noise_in_constant_memory(held_out):
-    speech, stream = np.resize(concatenate_at_equal_rms(held_out), 320000), gvts.Stream(16000, output="fbank")
-    clean, sizes, results = gvts.compute_fbank(speech, 16000), [], 0
+    speech = np.resize(concatenate_at_equal_rms(held_out), 320000)
+    stream = gvts.Stream(16000, output="fbank")
+    clean = gvts.compute_fbank(speech, 16000)
+    sizes = []
+    frame_count = 0
     tracemalloc.start()
     for index in range(12):
         noise = (
@@ -91,9 +91,9 @@ def test_stream_tracks_changing_noise_in_constant_memory(held_out):
             else np.convolve(draw_white_noise(speech, 5), np.ones(4) / 2, "same")
         )
         actual = np.vstack([stream.accept(chunk / 32768) for chunk in np.split(speech + noise, 40)])
-        actual, results = (
-            actual[2000 * index - results :],
-            results + len(actual),
+        actual, frame_count = (
+            actual[2000 * index - frame_count :],
+            frame_count + len(actual),
         )  # The first belong to the round before.
         plain = gvts.compute_fbank(speech + noise, 16000, full_scale=32768)
         assert compute_distance(actual[200:1900], clean[200:1900]) < 0.8 * compute_distance(
@@ -111,10 +111,8 @@ def test_command_gives_what_a_stream_would(samples):
 
 
 def test_pipe_produces_output_before_end_of_input(samples):
-    noisy, line = (
-        add_noise(samples)[:16000],
-        [sys.executable, "-m", "gvts", "enhance", "--live", "-", "-"],
-    )
+    noisy = add_noise(samples)[:16000]
+    line = [sys.executable, "-m", "gvts", "enhance", "--live", "-", "-"]
     with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         process.stdin.write(noisy.tobytes()[:4001])
         assert select.select([process.stdout], [], [], 120)[0]
@@ -164,7 +162,9 @@ def test_stream_gives_the_same_output_at_the_same_time_on_any_scale(full_scale, 
     noisy = np.r_[np.random.default_rng(0).normal(0, 3600, 4000).astype(np.int16), add_noise(samples)[:8000]]
     factor = full_scale / 32768
     for output, unit, tolerance in (("mfcc", 1, 2e-3), ("audio", factor, 1)):
-        stream, reference = gvts.Stream(16000, output=output, **options), gvts.Stream(16000, output=output)
+        stream = gvts.Stream(16000, output=output, **options)
+        reference = gvts.Stream(16000, output=output)
         for chunk in np.array_split(noisy, 36):
-            actual, expected = stream.accept((chunk * factor).astype(dtype)) / unit, reference.accept(chunk)
+            actual = stream.accept((chunk * factor).astype(dtype)) / unit
+            expected = reference.accept(chunk)
             np.testing.assert_allclose(actual, expected, atol=tolerance)

@@ -61,7 +61,8 @@ def _decode_default_track(container: Any, log: list[tuple[int, str, str]], outpu
         raise NoAudioTrackError("not audio: the file has no audio track")
     stream = container.streams.best("audio")
     require(stream and stream.codec_context, "truncated or damaged: FFmpeg cannot decode the audio track")
-    codec, format_name = stream.codec_context, container.format.name
+    codec = stream.codec_context
+    format_name = container.format.name
     codec.options = {"err_detect": "crccheck"}
     # FFmpeg gives an ASF track the duration of the video.
     states_duration = format_name != "asf" and not any("Estimating duration" in text for _, _, text in log)
@@ -70,7 +71,8 @@ def _decode_default_track(container: Any, log: list[tuple[int, str, str]], outpu
     start_time = (container.start_time or 0) / av.time_base
     frame_count = max_frame_size = 0
     for frame in _decode_frames(container, stream):
-        rate, channel_count = frame.rate, frame.layout.nb_channels
+        rate = frame.rate
+        channel_count = frame.layout.nb_channels
         gap_seconds = 0 if frame.time is None else frame.time - start_time - frame_count / rate
         if abs(gap_seconds) > _TIME_TOLERANCE_SECONDS:
             require(gap_seconds > -2 * _TIME_TOLERANCE_SECONDS or not frame_count, JOINED_MESSAGE)
@@ -97,7 +99,8 @@ def _decode_frames(container: Any, stream: Any) -> Iterator[av.AudioFrame]:
     if container.format.name == "ogg" and stream.codec_context.name == "opus":  # It is always decoded at 48 kHz.
         recorded_rate = int.from_bytes(stream.codec_context.extradata[12:16], "little")
         rate = next((rate for rate in _OPUS_RATES if 0 < recorded_rate <= rate), None)
-    converter, layouts = av.AudioResampler("flt", rate=rate), set()
+    converter = av.AudioResampler("flt", rate=rate)
+    layouts = set()
     try:
         for packet in container.demux():
             # The last packet of a WAV of unknown length is always short.

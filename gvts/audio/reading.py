@@ -37,7 +37,8 @@ def _collect_samples(audio: Audio | AudioBlocks) -> Audio:
 def _read_stream(
     stream: IO[bytes], full_scale: float, in_archive: bool, in_blocks: bool = False
 ) -> Audio | AudioBlocks:
-    source, prefix = get_stream_path(stream), stream.read(12)
+    source = get_stream_path(stream)
+    prefix = stream.read(12)
     if not prefix:
         raise NotAudioError("there is no audio: the file or the command's output is empty")
     is_headerless = not is_wav(prefix) and source and source.suffix.lower() in _HEADERLESS_SUFFIXES

@@ -65,7 +65,8 @@ def read_to_end(stream: IO[bytes], max_bytes: int = 2 * MAX_BYTES) -> bytes:
 
 def read_wav_header(stream: IO[bytes], prefix: bytes) -> WavHeader:
     """`prefix` is the first 12 bytes, which have been read."""
-    content, format_chunk = bytearray(prefix), b""
+    content = bytearray(prefix)
+    format_chunk = b""
     while True:
         content += read_exactly(stream, 8)
         name, size = struct.unpack("<4sI", content[-8:])

@@ -76,7 +76,8 @@ def _encode(file: IO[bytes], audio: AudioBlocks, container: str, subtype: str) -
     ) as output:
         for block in audio.blocks:
             if subtype in FLOAT_SUBTYPES:
-                samples, count = block * (audio.full_scale / FULL_SCALE), 0
+                samples = block * (audio.full_scale / FULL_SCALE)
+                count = 0
             elif subtype in ("PCM_24", "PCM_32"):
                 samples, count = round_and_clip(block * 65536, np.int32)
             else:

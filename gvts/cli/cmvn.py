@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gvts.arrays import Array
-from gvts.cli.progress import Progress
-from gvts.cli.reading import EntryLoop, ReadOptions
+from gvts.cli.entry_loop import EntryLoop
+from gvts.cli.reading import ReadOptions
 from gvts.cli.tool import Tool
 from gvts.errors import require
 from gvts.files.outputs import Outputs
@@ -14,6 +14,7 @@ from gvts.kaldi.config import CommandLine
 from gvts.kaldi.datadir import read_speakers
 from gvts.kaldi.tables import TableWriter
 from gvts.options import Options, make_option
+from gvts.progress import print_message
 
 
 @dataclass(frozen=True)
@@ -24,26 +25,24 @@ class CmvnOptions(Options):
 
 
 def run_stats(line: CommandLine) -> None:
-    (rspecifier, wspecifier), data, progress = (
-        line.arguments,
-        CmvnOptions.from_values(line.user_options).data,
-        Progress(),
-    )
+    rspecifier, wspecifier = line.arguments
+    data = CmvnOptions.from_values(line.user_options).data
     require(not data or Path(data).is_dir(), f"--data={data} is not a directory")
     utt2spk = read_speakers(Path(data)) if data else {}
     totals: dict[str, Array] = {}
 
     def accumulate(key: str, weighted_features: tuple[Array, Array]) -> None:
-        speaker, stats = utt2spk.get(key, key), compute_cmvn_stats(*weighted_features)
+        speaker = utt2spk.get(key, key)
+        stats = compute_cmvn_stats(*weighted_features)
         total = totals.setdefault(speaker, 0 * stats)
         require(total.shape == stats.shape, f"feature dimension is {stats.shape[1] - 1}, expected {total.shape[1] - 1}")
         total += stats
 
     with Outputs(inputs=line.config_files) as outputs:
         writer = TableWriter(wspecifier, outputs)
-        keys = dict(EntryLoop(rspecifier, ReadOptions(), progress).map(read_weighted_features(rspecifier), accumulate))
+        keys = dict(EntryLoop(rspecifier, ReadOptions()).map(accumulate, read_weighted_features(rspecifier)))
         if utt2spk and (unassigned := keys.keys() - utt2spk.keys()):
-            progress.print_message(
+            print_message(
                 f"warning: {data} lists no speaker for {len(unassigned)} utterances, such as {min(unassigned)}; "
                 "each has statistics of its own"
             )
@@ -54,8 +53,9 @@ def run_stats(line: CommandLine) -> None:
 def run_weights(line: CommandLine) -> None:
     rspecifier, wspecifier = line.arguments
     with Outputs() as outputs:
-        writer, loop = TableWriter(wspecifier, outputs), EntryLoop(rspecifier, ReadOptions(), Progress())
-        for key, weights in loop.map(read_weighted_features(rspecifier), lambda _, weighted: weighted[1]):
+        writer = TableWriter(wspecifier, outputs)
+        loop = EntryLoop(rspecifier, ReadOptions())
+        for key, weights in loop.map(lambda _, weighted: weighted[1], read_weighted_features(rspecifier)):
             writer.write(key, weights)
 
 

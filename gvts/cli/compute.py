@@ -1,46 +1,56 @@
 """The compute-* tools: audio to features, with no model."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from gvts.arrays import Array
-from gvts.cli.progress import Progress
-from gvts.cli.reading import ReadOptions, Recording, map_audio
+from gvts.audio.blocks import Audio
+from gvts.cli.entry_loop import EntryLoop, ThreadOptions
+from gvts.cli.reading import ReadOptions, WarpOptions, WarpTable, read_audio_entries, select_channel
 from gvts.cli.tool import Tool
-from gvts.cli.vtln import WarpOptions, WarpTable
 from gvts.cli.writing import FeatureWriter, WriteOptions
 from gvts.features.extractors import extract_features
 from gvts.features.settings import BandSettings, FbankSettings, GmfccSettings, LpccSettings, MfccSettings, PlpSettings
 from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
+from gvts.progress import print_message
+
+type Extractor = Callable[[Array, float, Any, str], Array]  # As `extract_features`
 
 _NOTES = "<audio> is a table, a file or a directory. <features> is a table, a .npy file or a directory for .npy files."
 
 
-def build_feature_tool(
-    settings_type: Any, example: str, extract: Callable[[Array, float, Any, str], Array] = extract_features
-) -> Tool:
-    def run(line: CommandLine) -> None:
-        settings = settings_type.from_values(line.user_options)
+def run(settings_type: Any, extract: Extractor, line: CommandLine) -> None:
+    source = line.arguments[0]
+    settings = settings_type.from_values(line.user_options)
+    read_options = ReadOptions.from_values(line.user_options)
+    loop = EntryLoop(source, read_options, ThreadOptions.from_values(line.user_options).count_workers(source))
+    if isinstance(settings, GmfccSettings):
+        print_message(f"Method plain, {settings.describe_power_law()}")
 
-        if isinstance(settings, GmfccSettings):
-            Progress().print_message(f"Method plain, {settings.describe_power_law()}")
+    def compute_utterance(key: str, audio: Audio) -> tuple[Array, float]:
+        recording = select_channel(key, audio, read_options)
+        warp_factor = warps.get_factor(key)
+        warped_settings = settings if warp_factor is None else settings.apply_warp(warp_factor)
+        return extract(recording.samples, recording.rate, warped_settings, key), recording.duration
 
-        def process(key: str, recording: Recording) -> tuple[Array, float]:
-            factor = warps.get_factor(key)
-            warped = settings if factor is None else settings.apply_warp(factor)
-            return extract(recording.samples, recording.rate, warped, key), recording.duration
+    with Outputs(inputs=line.config_files) as outputs:
+        writer = FeatureWriter(line, settings, outputs)
+        warps = WarpTable(WarpOptions.from_values(line.user_options))
+        for key, (features, duration) in loop.map(compute_utterance, read_audio_entries(source, read_options)):
+            writer.write(key, features, duration)
 
-        with Outputs(inputs=line.config_files) as outputs:
-            writer, warps = (
-                FeatureWriter(line, settings, outputs),
-                WarpTable(WarpOptions.from_values(line.user_options)),
-            )
-            for key, result in map_audio(line.arguments[0], ReadOptions.from_values(line.user_options), process):
-                writer.write(key, *result)
 
-    groups = settings_type, *[WarpOptions] * issubclass(settings_type, BandSettings), WriteOptions, ReadOptions
-    return Tool(run, "<audio> <features>", f"{example} scp:wav.scp ark:feats.ark", groups, _NOTES)
+def build_feature_tool(settings_type: Any, example: str, extract: Extractor = extract_features) -> Tool:
+    groups = settings_type, WriteOptions, ReadOptions, ThreadOptions
+    return Tool(
+        partial(run, settings_type, extract),
+        "<audio> <features>",
+        f"{example} scp:wav.scp ark:feats.ark",
+        (*groups, WarpOptions) if issubclass(settings_type, BandSettings) else groups,
+        _NOTES,
+    )
 
 
 FBANK = build_feature_tool(FbankSettings, "--num-mel-bins=40")

@@ -6,24 +6,17 @@ from dataclasses import asdict
 from gvts.cli.tool import Tool
 from gvts.features.settings import GmfccSettings
 from gvts.kaldi.config import CommandLine
-from gvts.model.clean_model import CleanModel
-from gvts.model.file import serialise_model
-from gvts.model.shipped import (
-    DEFAULT_LIVE_MODEL,
-    DEFAULT_MODEL,
-    GVTS_MODELS,
-    SHIPPED_MODELS,
-    load_model,
-    load_shipped_model,
-)
+from gvts.model.clean_model import CleanModel, load_shipped_model, serialise_model
+from gvts.model.shipped import DEFAULT_LIVE_MODEL, DEFAULT_MODEL, GVTS_MODELS, SHIPPED_MODELS
 from gvts.options import format_flag, format_value
 
 
 def _describe_network(model: CleanModel) -> str:
     if not (network := model.network):
-        return "one that refines --method=hmm" if model.refiner else "none"
+        return "one that refines --method=hmm" if model.version == 2 else "none"
     use = f"live, {network.lag} frames behind" if network.is_causal else "for whole utterances"
-    return f"{use}; {network.analysis.num_mel_bins} input bands, {len(network.graph) / 1e6:.1f} MB"
+    size = f"{network.analysis.num_mel_bins} input bands, {len(network.graph) / 1e6:.1f} MB"
+    return f"{use}; strength {network.strength:g}, {size}"
 
 
 def _print_defaults() -> None:
@@ -37,8 +30,10 @@ def _print_defaults() -> None:
 def run(line: CommandLine) -> None:
     if not line.arguments:
         _print_defaults()
-    model = load_model(line.arguments[0] if line.arguments else DEFAULT_MODEL)
-    content, defaults, settings = serialise_model(model), asdict(GmfccSettings()), asdict(model.settings)
+    model = CleanModel.load(line.arguments[0] if line.arguments else DEFAULT_MODEL)
+    content = serialise_model(model)
+    defaults = asdict(GmfccSettings())
+    settings = asdict(model.settings)
     changed = [
         f"{format_flag(name)}={format_value(value)}" for name, value in settings.items() if value != defaults[name]
     ]

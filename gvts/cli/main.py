@@ -24,16 +24,18 @@ TOOLS = {
     "train-gmm": ("train", "GMM", "a model for the VTS methods alone, in seconds"),
     "info": ("info", "TOOL", "what a model holds, and its settings"),
     "plot": ("plot", "TOOL", "plots of bands, histograms, channels and error rates"),
-    "download": ("download", "TOOL", "for recipes: fetch the open corpora and check them"),
-    "prepare": ("prepare", "TOOL", "for recipes: a corpus to Kaldi data directories"),
-    "copy-audio": ("copy_audio", "TOOL", "for recipes: audio to a wave archive, for outside front ends"),
-    "import-system": ("import_system", "TOOL", "for recipes: find the parts of a trained Kaldi or Vosk system"),
-    "simulate": ("simulate", "TOOL", "for recipes: add simulated noise, rooms and microphones to speech"),
-    "train-tdnn": ("train_tdnn", "TOOL", "for recipes: a neural acoustic model, from features and alignments"),
-    "compute-likes": ("compute_likes", "TOOL", "for recipes: an acoustic model's log likelihoods"),
-    "list-rows": ("list_rows", "TOOL", "for recipes: the front ends of an experiment file"),
-    "best-weight": ("best_weight", "TOOL", "for recipes: the LM weight with the fewest errors"),
-    "report": ("report", "TOOL", "for recipes: error rates as text, Markdown, CSV and HTML"),
+}
+RECIPE_TOOLS = {
+    "download": ("recipe.download", "TOOL", "fetch the open corpora and check them"),
+    "prepare": ("recipe.prepare", "TOOL", "a corpus to Kaldi data directories"),
+    "copy-audio": ("recipe.copy_audio", "TOOL", "audio to a wave archive, for outside front ends"),
+    "import-system": ("recipe.import_system", "TOOL", "find the parts of a trained Kaldi or Vosk system"),
+    "simulate": ("recipe.simulate", "TOOL", "add simulated noise, rooms and microphones to speech"),
+    "train-tdnn": ("recipe.train_tdnn", "TOOL", "a neural acoustic model, from features and alignments"),
+    "compute-likes": ("recipe.compute_likes", "TOOL", "an acoustic model's log likelihoods"),
+    "list-rows": ("recipe.list_rows", "TOOL", "the front ends of an experiment file"),
+    "best-weight": ("recipe.best_weight", "TOOL", "the LM weight with the fewest errors"),
+    "report": ("recipe.report", "TOOL", "error rates as text, Markdown, CSV and HTML"),
 }
 
 # Slurm, Grid Engine and LSF warn with the last four before they kill a job.
@@ -69,25 +71,39 @@ def main() -> None:
     sys.exit(status)
 
 
-def run(words: list[str]) -> int:
-    name = words[0] if words else "--help"
+def _print_tools(command: str, tools: dict[str, tuple[str, str, str]]) -> None:
+    print(f"Usage: {command} TOOL [options] ...\nExample: {command} {next(iter(tools))} --help\n")
+    for name, (_, _, summary) in tools.items():
+        print(f"  {name:20}{summary}")
+
+
+def run(argv: list[str]) -> int:
+    command = "gvts"
+    tools = TOOLS
+    if argv[:1] == ["recipe"]:
+        command = "gvts recipe"
+        tools = RECIPE_TOOLS
+        argv = argv[1:]
+    name = argv[0] if argv else "--help"
     if name in ("-h", "--help"):
-        print("Usage: gvts TOOL [options] ..., or gvts --version\nExample: gvts compensate --help\n")
-        print("\n".join(f"  {tool:20}{summary}" for tool, (_, _, summary) in TOOLS.items()))
+        _print_tools(command, tools)
+        if tools is TOOLS:
+            print("\n`gvts recipe --help` lists the steps of the recipes, and `gvts --version` prints the version.")
         return 0
     if name == "--version":
         print("gvts", VERSION)
         return 0
-    if name not in TOOLS:
-        print(f"gvts: error: unknown tool '{name}'; see gvts --help", file=sys.stderr)
-        return 1
-    module, attribute, summary = TOOLS[name]
+    if name not in tools:
+        advice = f"run `gvts recipe {name}`" if name in RECIPE_TOOLS else f"see {command} --help"
+        return _report_failure(command, f"unknown tool '{name}'; {advice}")
+    module, attribute, summary = tools[name]
+    name = f"{command} {name}"
     try:
         with require_extra("recipes"):
-            getattr(importlib.import_module(f"gvts.cli.{module}"), attribute).main(name, summary, words[1:])
+            getattr(importlib.import_module(f"gvts.cli.{module}"), attribute).main(name, summary, argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit's flush complains.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Otherwise the flush at exit raises.
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -99,5 +115,5 @@ def run(words: list[str]) -> int:
 
 
 def _report_failure(name: str, cause: str) -> int:
-    print(f"gvts {name}: error: {sanitize_message(cause)}", file=sys.stderr)
+    print(f"{name}: error: {sanitize_message(cause)}", file=sys.stderr)
     return 1

@@ -19,7 +19,9 @@ def is_npy_target(source: str, target: str) -> bool:
 
 class NpyWriter:
     def __init__(self, source: str, target: str, outputs: Outputs, *, overwrite: bool) -> None:
-        self._target, self._outputs, self._overwrite = Path(target), outputs, overwrite
+        self._target = Path(target)
+        self._outputs = outputs
+        self._overwrite = overwrite
         self._sources = [Path(source)] if os.path.exists(source) else []
         self._has_written = False
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gvts.arrays import Array
 from gvts.audio.resampling import resample
-from gvts.cli.report import CAPTIONS, ScoreOptions
+from gvts.cli.recipe.report import CAPTIONS, ScoreOptions
 from gvts.cli.tool import Tool
 from gvts.errors import GvtsError, require
 from gvts.experiments.report.results import Scores
@@ -46,7 +46,8 @@ def _read_speech(data: Path, count: int, rate: int) -> list[Array]:
 
 
 def run(line: CommandLine) -> None:
-    options, (plot_name, file) = PlotOptions.from_values(line.user_options), line.arguments
+    options = PlotOptions.from_values(line.user_options)
+    plot_name, file = line.arguments
     require(plot_name in CAPTIONS, f"unknown plot '{plot_name}'; there are {', '.join(CAPTIONS)}")
     # matplotlib is an extra, so --help must work without it.
     from gvts.experiments.report.feature_plots import get_image_format, render_figure

@@ -1,25 +1,33 @@
-"""The loop over utterances that all feature tools share, and what a bad utterance does to it."""
+"""The input of the tools: where the utterances come from, and which channel is taken."""
 
 import os
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gvts.arrays import Array
 from gvts.audio.blocks import Audio
 from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
 from gvts.audio.reading import load_audio, read_audio
-from gvts.cli.progress import Progress
 from gvts.errors import GvtsError, SkippedError, require
 from gvts.files.inputs import FileName
-from gvts.files.outputs import find_descriptor
 from gvts.kaldi.segments import cut_segments, read_segments
-from gvts.kaldi.tables import Entry, Specifier, format_table_key, is_specifier, read_matrices, read_table
-from gvts.kaldi.text import read_lines
+from gvts.kaldi.tables import (
+    Entry,
+    Loaded,
+    Specifier,
+    format_table_key,
+    is_specifier,
+    read_matrices,
+    read_table,
+    read_tokens,
+)
 from gvts.options import Options, make_option
+from gvts.progress import print_message
 
 _SILENT_CHANNEL_RATIO = 0.02  # Of the loudest one's amplitude: 34 dB down, where only hum and crosstalk are left.
 
@@ -38,10 +46,23 @@ class ReadOptions(ScaleOptions):
     min_duration: float = make_option(0.0, "Skip utterances shorter than this many seconds", 0, 1e6)
     skip_bad: bool = make_option(False, "Leave out unreadable utterances by name, as the specifier option p does")
     allow_empty: bool = make_option(False, "Succeed even if every utterance was skipped, as one job of many may")
-    print_args: bool = make_option(True, "Accepted for Kaldi's sake; no effect")
-    verbose: int = make_option(0, "Accepted for Kaldi's sake; no effect")
-    debug_mel: bool = make_option(False, "Accepted for Kaldi's sake; no effect")
-    max_feature_vectors: int = make_option(-1, "Accepted for Kaldi's sake; no effect")
+    print_args: bool = make_option(True, "Accepted for compatibility with Kaldi; no effect")
+    verbose: int = make_option(0, "Accepted for compatibility with Kaldi; no effect")
+    debug_mel: bool = make_option(False, "Accepted for compatibility with Kaldi; no effect")
+    max_feature_vectors: int = make_option(-1, "Accepted for compatibility with Kaldi; no effect")
+
+
+@dataclass(frozen=True)
+class WarpOptions(Options):
+    heading = "Input"
+
+    vtln_map: str = make_option("", "Text table of warp factors, by utterance or by speaker")
+    utt2spk: str = make_option("", "Text table of speakers, if --vtln-map is by speaker")
+
+
+@dataclass(frozen=True)
+class InputOptions(ReadOptions, WarpOptions):
+    input: str = make_option("wav", "Audio, or archives of linear filter-bank energies", choices=("wav", "fbank"))
 
 
 class Recording(NamedTuple):
@@ -91,23 +112,41 @@ def read_audio_entries(source: str, options: ReadOptions) -> Iterable[Entry[Audi
     return cut_segments(read_segments(options.segments), entries)
 
 
-def map_audio[Result](
-    rspecifier: str, options: ReadOptions, process: Callable[[str, Recording], Result]
-) -> Iterator[tuple[str, Result]]:
-    progress = Progress()
+def read_input_entries(source: str, options: InputOptions) -> Iterable[Entry[Audio | Array]]:
+    """Audio, or with --input=fbank matrices."""
+    if options.input == "wav":
+        return read_audio_entries(source, options)
+    require(not options.segments and not options.vtln_map, "--segments and --vtln-map need audio, not --input=fbank")
+    return read_matrices(_parse_input(source, options))
 
-    def process_channel(key: str, audio: Audio) -> Result:
-        channels = audio.samples.shape[1]
-        require(options.channel < channels, f"--channel={options.channel}, but it has {channels} channel(s)")
-        if options.channel == -1 and channels > 1:
-            _check_first_channel(audio.samples)
-            progress.print_message(f"warning: {key}: {channels} channels and no --channel; taking channel 0")
-        recording = Recording(audio.samples[:, max(options.channel, 0)], audio.rate, audio.source)
-        if recording.duration < options.min_duration:
-            raise SkippedError(f"{recording.duration:g} s is under --min-duration")
-        return process(key, recording)
 
-    return EntryLoop(rspecifier, options, progress).map(read_audio_entries(rspecifier, options), process_channel)
+def peek_sample_rate[Value](entries: Iterable[Entry[Value]]) -> tuple[int | None, Iterable[Entry[Value]]]:
+    """The rate of the first entry that can be read, if that is audio, and all the entries."""
+    remaining = iter(entries)
+    loaded_entries: list[Entry[Value]] = []
+    rate = None
+    for key, load in remaining:
+        loaded_entries.append((key, loaded := Loaded.call(load)))
+        if not isinstance(loaded.value, GvtsError):
+            rate = loaded.value.rate if isinstance(loaded.value, Audio) else None
+            break
+    all_entries = chain(loaded_entries, remaining)
+    return rate, list(all_entries) if isinstance(entries, list) else all_entries
+
+
+def select_channel(key: str, audio: Audio, options: ReadOptions) -> Recording:
+    """It also applies --min-duration."""
+    channel_count = audio.samples.shape[1]
+    require(
+        options.channel < channel_count, f"--channel={options.channel}, but the audio has {channel_count} channel(s)"
+    )
+    if options.channel == -1 and channel_count > 1:
+        _check_first_channel(audio.samples)
+        print_message(f"warning: {key}: {channel_count} channels and no --channel; taking channel 0")
+    recording = Recording(audio.samples[:, max(options.channel, 0)], audio.rate, audio.source)
+    if recording.duration < options.min_duration:
+        raise SkippedError(f"{recording.duration:g} s is under --min-duration")
+    return recording
 
 
 def _check_first_channel(samples: Array) -> None:
@@ -119,58 +158,20 @@ def _check_first_channel(samples: Array) -> None:
     )
 
 
-def map_matrices[Result](
-    rspecifier: str, options: ReadOptions, process: Callable[[str, Array], Result]
-) -> Iterator[tuple[str, Result]]:
-    return EntryLoop(rspecifier, options, Progress()).map(read_matrices(_parse_input(rspecifier, options)), process)
+class WarpTable:
+    """VTLN warp factors by utterance or speaker."""
 
+    def __init__(self, options: WarpOptions) -> None:
+        require(options.vtln_map or not options.utt2spk, "--utt2spk is of use only with --vtln-map")
+        self._factors = read_tokens(options.vtln_map) if options.vtln_map else None
+        self._speakers = read_tokens(options.utt2spk) if options.utt2spk else {}
 
-def _get_value(_: str, value: Any) -> Any:
-    return value
-
-
-class EntryLoop:
-    """A `SkippedError` skips an entry. Any other error fails the run, unless bad entries are to be skipped too.
-
-    A run that must fail still reads to the end, so that it names every bad entry.
-    """
-
-    def __init__(self, source: str, options: ReadOptions, progress: Progress) -> None:
-        """`source` is the rspecifier or the path that the entries come from."""
-        self._source = Specifier.parse(source) if is_specifier(source) else Specifier((), source)
-        self._options, self._progress = options, progress
-        self.bad_count = 0
-
-    def run[Value](self, entries: Iterable[Entry[Value]], process: Callable[[str, Value], Any] = _get_value) -> None:
-        deque(self.map(entries, process), maxlen=0)
-
-    def map[Value, Result](
-        self, entries: Iterable[Entry[Value]], process: Callable[[str, Value], Result] = _get_value
-    ) -> Iterator[tuple[str, Result]]:
-        skips_bad, done_count, first_error = self._options.skip_bad or self._source.permissive, 0, ""
-        count_total = cache(lambda: len(entries) if isinstance(entries, Sized) else self._count_lines())
-        entry_count = 0
-        for entry_count, (key, load) in enumerate(entries, 1):
-            try:
-                result = process(key, load())
-            except GvtsError as error:
-                message = f"{key}: {str(error).removeprefix(f'{key}: ')}"
-                self.bad_count += not isinstance(error, SkippedError)
-                if skips_bad or isinstance(error, SkippedError):
-                    self._progress.print_message(f"warning: skipped {message}")
-                else:
-                    self._progress.print_message(f"warning: cannot use {message}")
-                    first_error = first_error or message
-                continue
-            if not first_error:
-                yield key, result
-            done_count += 1
-            self._progress.update(entry_count, count_total)
-        require(not first_error, f"{first_error} ({self.bad_count} bad in all; --skip-bad leaves them out)")
-        require(done_count or self._options.allow_empty, f"no usable utterance in {self._source.name}")
-        self._progress.print_message(f"Done {done_count} utterances, skipped {entry_count - done_count}")
-
-    def _count_lines(self) -> int:
-        path = self._options.segments or (self._source.name if "scp" in self._source.flags else "")
-        is_rereadable = os.path.isfile(path) and find_descriptor(path) is None
-        return sum(1 for _ in read_lines(path)) if is_rereadable else 0
+    def get_factor(self, key: str) -> float | None:
+        if self._factors is None:
+            return None
+        key = format_table_key(key)
+        try:
+            (factor,) = map(float, self._factors[self._speakers.get(key, [key])[0]])
+        except LookupError, ValueError:
+            raise GvtsError(f"--vtln-map has no warp factor for utterance {key}") from None
+        return factor

@@ -17,24 +17,25 @@ class Tool:
     notes: str = ""
     main_options: tuple[str, ...] = ()  # The options that --help lists first
 
-    def main(self, name: str, summary: str, words: list[str]) -> None:
-        if {"-h", "--help", "--help=true"} & set(words):
+    def main(self, name: str, summary: str, argv: list[str]) -> None:
+        if {"-h", "--help", "--help=true"} & set(argv):
             print(self._format_help(name, summary))
             return
-        line = parse_command_line(words, self.groups)
-        count, expected_count = len(line.arguments), len(self.arguments.split())
+        line = parse_command_line(argv, self.groups)
+        count = len(line.arguments)
+        expected_count = len(self.arguments.split())
         require(
             expected_count - self.arguments.count("[") <= count <= expected_count
             or (count > expected_count and self.arguments.endswith("...")),
-            f"expected {self.arguments} but got {count} arguments; see gvts {name} --help",
+            f"expected {self.arguments} but got {count} arguments; see {name} --help",
         )
         self.run(line)
 
     def _format_help(self, name: str, summary: str) -> str:
         lines = [
-            f"gvts {name}: {summary}\n",
-            f"Usage:   gvts {name} [options] {self.arguments}",
-            f"Example: gvts {name} {self.example}\n",
+            f"{name}: {summary}\n",
+            f"Usage:   {name} [options] {self.arguments}",
+            f"Example: {name} {self.example}\n",
             *([self.notes + "\n"] if self.notes else []),
         ]
         config = f"  {'--config=FILE':34} Read options from a file; the command line overrides it"

@@ -1,25 +1,26 @@
 """gvts train and train-gmm: clean speech to a model."""
 
-from collections import deque
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from gvts.arrays import Array
+from gvts.audio.blocks import Audio
 from gvts.audio.reading import load_audio
-from gvts.cli.band_inputs import InputOptions, map_inputs
-from gvts.cli.progress import Progress
-from gvts.cli.reading import Recording
+from gvts.cli.entry_loop import EntryLoop
+from gvts.cli.reading import InputOptions, WarpTable, read_input_entries, select_channel
 from gvts.cli.tool import Tool
 from gvts.cli.training_inputs import TrainingInputOptions, add_recordings, read_alignments
 from gvts.enhancers.vts.phase import compute_phase_variance
 from gvts.errors import GvtsError, prefix_errors, require
+from gvts.features.band_frames import import_fbank
 from gvts.features.settings import GmfccSettings
 from gvts.features.validation import validate_and_resample
 from gvts.files.outputs import Outputs, is_regular_output
 from gvts.kaldi.config import CommandLine
-from gvts.model.file import serialise_model
+from gvts.model.clean_model import serialise_model
 from gvts.options import Options, format_flag, make_option, select_options
+from gvts.progress import print_message
 from gvts.training.model_trainer import ModelTrainer
 from gvts.training.options import GmmOptions, NetworkOptions
 
@@ -45,16 +46,18 @@ def _estimate_phase_variance(options: PhaseOptions, settings: GmfccSettings, ful
 
 
 def run(line: CommandLine, has_network: bool) -> None:
-    (source, target), values, progress = line.arguments, line.user_options, Progress()
-    settings, inputs = GmfccSettings.from_values(values), InputOptions.from_values(values)
+    source, target = line.arguments
+    values = line.user_options
+    settings = GmfccSettings.from_values(values)
+    inputs = InputOptions.from_values(values)
     files = TrainingInputOptions.from_values(values)
     if has_network and inputs.input == "fbank":
         for name in select_options(values, NetworkOptions, TrainingInputOptions):
             raise GvtsError(f"{format_flag(name)} is for the network, which needs audio, not --input=fbank")
-        progress.print_message("warning: the network needs audio, so this model will have none")
+        print_message("warning: the network needs audio, so this model will have none")
         has_network = False
-    trainer = ModelTrainer(settings, GmmOptions.from_values(values), progress.print_message)
-    progress.print_message(f"The model has {settings.describe_power_law()}")
+    trainer = ModelTrainer(settings, GmmOptions.from_values(values), print_message)
+    print_message(f"The model has {settings.describe_power_law()}")
     checkpoint = Path(f"{target}.checkpoint") if has_network and is_regular_output(target) else None
 
     if snapshots := Path(files.snapshots) if files.snapshots else None:
@@ -62,8 +65,12 @@ def run(line: CommandLine, has_network: bool) -> None:
         require(is_resumed or not any(snapshots.glob("step-*.gvts")), f"{snapshots} holds snapshots of another run")
         snapshots.mkdir(parents=True, exist_ok=True)
 
-    def add_speech(key: str, recording: Recording, vtln_warp: float | None) -> None:
-        trainer.add_speech(recording.samples, recording.rate, key, vtln_warp, alignments.get(key))
+    def add_utterance(key: str, value: Audio | Array) -> None:
+        if isinstance(value, Audio):
+            recording = select_channel(key, value, inputs)
+            trainer.add_speech(recording.samples, recording.rate, key, warps.get_factor(key), alignments.get(key))
+        else:
+            trainer.add_bands(import_fbank(value, settings))
 
     with Outputs(inputs=[files.from_, *line.config_files]) as outputs:
         output = outputs.open(target)
@@ -73,7 +80,8 @@ def run(line: CommandLine, has_network: bool) -> None:
             add_recordings(files.noise, data.add_noise)
             add_recordings(files.rooms, data.add_room)
         alignments = read_alignments(files.alignments) if files.alignments else {}
-        deque(map_inputs(source, inputs, settings, add_speech, lambda _, frames: trainer.add_bands(frames)), maxlen=0)
+        warps = WarpTable(inputs)
+        EntryLoop(source, inputs).run(add_utterance, read_input_entries(source, inputs))
         require(not files.alignments or data.get_aligned_speech(), "--alignments holds none of the utterances")
         output.write(serialise_model(trainer.train(phase, checkpoint, snapshots)))
     if checkpoint:

@@ -7,11 +7,11 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.audio.scale import FULL_SCALE
-from gvts.cli.progress import Progress
 from gvts.cli.reading import ReadOptions, read_audio_entries
 from gvts.errors import SkippedError, prefix_errors, require
 from gvts.kaldi.tables import read_tokens
 from gvts.options import Options, make_option
+from gvts.progress import print_message
 
 MAX_STATES = 20000
 
@@ -41,7 +41,7 @@ def add_recordings(source: str, add: Callable[[Array, float], None]) -> None:
         try:
             samples, rate, _ = load()
         except SkippedError as error:
-            Progress().print_message(f"warning: skipped {key}: {error}")
+            print_message(f"warning: skipped {key}: {error}")
             continue
         with prefix_errors(f"{source}: {key}"):
             add(samples[:, 0], rate)

@@ -13,7 +13,9 @@ from gvts.kaldi.tables import TableWriter
 from gvts.options import Options, make_option
 
 _HTK_KINDS = {LpccSettings: 3, FbankSettings: 7, PlpSettings: 11}
-_HTK_MFCC, _HTK_ENERGY, _HTK_C0 = 6, 0o100, 0o20000
+_HTK_MFCC = 6
+_HTK_ENERGY = 0o100
+_HTK_C0 = 0o20000
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,33 @@
-"""The enhancers by their names for `--method`."""
+"""The methods by their names for `--method`."""
 
-from gvts.enhancers.base import Enhancer
-from gvts.enhancers.neural.enhancer import NetworkEnhancer
-from gvts.enhancers.vts.gvts import Gvts1, Gvts2
-from gvts.enhancers.vts.hmm import HmmVts
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-ENHANCERS: dict[str, type[Enhancer]] = {
-    "gvts1": Gvts1,
-    "gvts2": Gvts2,
-    "hmm": HmmVts,
-    "network": NetworkEnhancer,
+from gvts.enhancers.base import MethodOptions
+from gvts.enhancers.hmm.enhancer import HmmEnhancer, HmmOptions
+from gvts.enhancers.network import NetworkEnhancer, StrengthOptions
+from gvts.enhancers.vts.enhancer import Gvts1Options, Gvts2Options, GvtsEnhancer
+
+
+class Method(NamedTuple):
+    create_enhancer: Callable[..., Any]  # From the model, the options and the output's settings
+    options_type: type[MethodOptions] = MethodOptions
+    needs_model_bands: bool = False  # True if the feature settings must match those of the model
+    estimates_environment: bool = False  # True if it returns an `Estimate`
+    accepted_estimates: tuple[str, ...] = ()  # The fields of `GivenEstimates` that it can use
+
+
+METHODS = {
+    "gvts1": Method(
+        GvtsEnhancer, Gvts1Options, needs_model_bands=True, estimates_environment=True, accepted_estimates=("noise",)
+    ),
+    "gvts2": Method(
+        GvtsEnhancer,
+        Gvts2Options,
+        needs_model_bands=True,
+        estimates_environment=True,
+        accepted_estimates=("noise", "channel"),
+    ),
+    "hmm": Method(HmmEnhancer, HmmOptions, needs_model_bands=True, estimates_environment=True),
+    "network": Method(NetworkEnhancer, StrengthOptions),
 }

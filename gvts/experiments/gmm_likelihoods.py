@@ -43,11 +43,13 @@ class AcousticGmm:
 def _sum_mixtures(scores: Array, starts: Array) -> Array:
     """The log-sum-exp of rows starts[i] to starts[i + 1] of `scores` (components, frames), for each state i."""
     frame_count = scores.shape[1]
-    totals, sums = np.empty((len(starts) - 1, frame_count), np.float32), np.empty(frame_count, np.float32)
+    totals = np.empty((len(starts) - 1, frame_count), np.float32)
+    sums = np.empty(frame_count, np.float32)
     for state in range(len(totals)):
         maxima = totals[state]
         for t in range(frame_count):
-            maxima[t], sums[t] = scores[starts[state], t], 0
+            maxima[t] = scores[starts[state], t]
+            sums[t] = 0
         for m in range(starts[state] + 1, starts[state + 1]):
             for t in range(frame_count):
                 maxima[t] = scores[m, t] if scores[m, t] > maxima[t] else maxima[t]

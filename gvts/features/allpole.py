@@ -53,14 +53,17 @@ class AllPole(NamedTuple):
 
     def stabilised(self) -> AllPole:
         """The same spectrum, with any pole outside the unit circle mirrored into it."""
-        coefficients, gain = self.coefficients.copy(), self.gain.copy()
+        coefficients = self.coefficients.copy()
+        gain = self.gain.copy()
         unstable = np.flatnonzero(~self.is_stable())
         if len(unstable):
             poles = AllPole(coefficients[unstable], gain[unstable]).poles()
-            excess, polynomial = np.maximum(np.abs(poles), 1), np.eye(1, poles.shape[1] + 1, dtype=complex)
+            excess = np.maximum(np.abs(poles), 1)
+            polynomial = np.eye(1, poles.shape[1] + 1, dtype=complex)
             for pole in (poles / excess**2).T:
                 polynomial = polynomial - pole[:, None] * np.roll(polynomial, 1, axis=1)
-            coefficients[unstable], gain[unstable] = -polynomial.real[:, 1:], gain[unstable] / excess.prod(axis=1)
+            coefficients[unstable] = -polynomial.real[:, 1:]
+            gain[unstable] = gain[unstable] / excess.prod(axis=1)
         return AllPole(coefficients, gain)
 
     def cepstrum(self, count: int) -> Array:

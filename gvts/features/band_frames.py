@@ -40,8 +40,10 @@ def analyse_audio(samples: Array, rate: float, settings: BandSettings, seed: str
 
 def _find_valid_frames(samples: Array, settings: BandSettings) -> Array:
     """False for frames in or next to digital silence, which is no sample of the real noise."""
-    shift, frame_count = settings.shift, settings.count_frames(len(samples))
-    hops, valid_mask = samples[: len(samples) // shift * shift].reshape(-1, shift), np.ones(frame_count, bool)
+    shift = settings.shift
+    frame_count = settings.count_frames(len(samples))
+    hops = samples[: len(samples) // shift * shift].reshape(-1, shift)
+    valid_mask = np.ones(frame_count, bool)
     # Three samples from one cache line rule out nearly every hop.
     first, second, third = (hops[:, offset % shift] for offset in (0, 3, 7))
     (silent,) = ((first == second) & (first == third)).nonzero()
@@ -58,12 +60,12 @@ def _find_valid_frames(samples: Array, settings: BandSettings) -> Array:
 def import_fbank(power: Array, settings: BandSettings) -> BandFrames:
     """`power` is what `compute-fbank --use-log-fbank=false` writes."""
     if not len(power):
-        raise SkippedError("it has no frames")
+        raise SkippedError("the matrix has no frames")
     require(
         power.shape[1] == settings.num_mel_bins,
-        f"it has {power.shape[1]} columns but --num-mel-bins is {settings.num_mel_bins}, with no energy column",
+        f"the matrix has {power.shape[1]} columns but --num-mel-bins is {settings.num_mel_bins}, with no energy column",
     )
-    require(np.isfinite(power).all(), "it has NaN or infinite values")
+    require(np.isfinite(power).all(), "the matrix has NaN or infinite values")
     # Linear powers span decades even in the quietest audio. Logarithms are small and close together.
     is_log = power.min() < 0 or 0 < power.max() < min(_MAX_LOG_BAND, 30 * power.mean(axis=0).min())
     require(not is_log, "these look like log filter banks; make linear ones with --use-log-fbank=false")

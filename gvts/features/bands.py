@@ -46,7 +46,8 @@ def compute_product_spectrum(frames: Array, fft_size: int) -> tuple[Array, Array
 class BandAnalyser:
     def __init__(self, settings: BandSettings, filters: Array | None = None) -> None:
         """`filters` (bands, bins below Nyquist) replace the mel filters."""
-        self.settings, self._window = settings, build_window(settings)
+        self.settings = settings
+        self._window = build_window(settings)
         self._filters = build_mel_filters(settings) if filters is None else filters
         self._use_power = settings.use_power if isinstance(settings, FbankSettings) else True
         bin_count = settings.fft_size // 2
@@ -87,7 +88,8 @@ class BandAnalyser:
         return (power if self._use_power else np.sqrt(power.clip(0))) @ self._filters.T
 
     def _analyse_frames(self, frames: Array) -> Array:
-        kind, size = self.settings.spectrum, self.settings.fft_size
+        kind = self.settings.spectrum
+        size = self.settings.fft_size
         if kind == "periodogram":
             return self.apply_filters(np.abs(np.fft.rfft(frames, size)) ** 2)
         if kind == "product":

@@ -18,7 +18,8 @@ OUTPUT_SETTINGS: dict[str, type[BandSettings]] = {
 
 def encode_features(frames: BandFrames, settings: BandSettings) -> Array:
     """Shape (frames, columns)."""
-    log_bands, log_energies = frames.log_bands, compute_log_energy(frames.energy, settings)
+    log_bands = frames.log_bands
+    log_energies = compute_log_energy(frames.energy, settings)
     if isinstance(settings, GmfccSettings):
         return compute_generalised_cepstra(log_bands, log_energies, frames.valid_mask, settings)
     if isinstance(settings, MfccSettings):

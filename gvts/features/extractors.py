@@ -28,7 +28,8 @@ def extract_features(samples: Array, rate: float, settings: BandSettings | LpccS
 
 
 def _extract_lpcc(samples: Array, settings: LpccSettings, seed: str) -> Array:
-    window, parts = build_window(settings), []
+    window = build_window(settings)
+    parts = []
     for span in split_into_spans(samples, settings, seed):
         frames, energy = extract_windowed_frames(span, settings, window)
         model = fit_all_pole(frames, settings, use_prior=settings.lp_estimate == "map")

@@ -25,7 +25,10 @@ class FrameBuffer:
     """Keeps samples until their frames are read. The first frame starts `lead` samples before the audio."""
 
     def __init__(self, length: int, shift: int, lead: int, padding_mode: Literal["symmetric", "constant"]) -> None:
-        self._length, self._shift, self._lead, self._padding_mode = length, shift, lead, padding_mode
+        self._length = length
+        self._shift = shift
+        self._lead = lead
+        self._padding_mode = padding_mode
         self._samples: Array = np.empty(0, np.float32)
         self.sample_count = self.next_frame = 0
 
@@ -46,18 +49,23 @@ class FrameBuffer:
 
     def read_span(self, end_frame: int) -> Span:
         """The frames from `next_frame` up to `end_frame`, of which there must be at least one."""
-        frame_count, offset = end_frame - self.next_frame, self.sample_count - len(self._samples)
-        start, size = self.next_frame * self._shift - self._lead, (frame_count - 1) * self._shift + self._length
-        left, right = max(offset - start, 0), max(start + size - self.sample_count, 0)
+        frame_count = end_frame - self.next_frame
+        offset = self.sample_count - len(self._samples)
+        start = self.next_frame * self._shift - self._lead
+        size = (frame_count - 1) * self._shift + self._length
+        left = max(offset - start, 0)
+        right = max(start + size - self.sample_count, 0)
         source = self._samples[: start + size - offset + left]
         if left or right:
             source = np.pad(source, (left, right), self._padding_mode)
         samples = np.empty(size + -frame_count % BLOCK * self._shift, np.float32)
-        samples[:size], samples[size:] = source[start - offset + left :][:size], 0
+        samples[:size] = source[start - offset + left :][:size]
+        samples[size:] = 0
         self._add_dither(samples[:size], start)
         # One more frame length is kept than the next frame needs, for the mirror image at the end.
         keep_from = min(end_frame * self._shift - self._lead, self.sample_count) - self._length
-        self._samples, self.next_frame = self._samples[max(keep_from - offset, 0) :], end_frame
+        self._samples = self._samples[max(keep_from - offset, 0) :]
+        self.next_frame = end_frame
         return Span(samples, frame_count)
 
     def _add_dither(self, samples: Array, start: int) -> None:
@@ -69,7 +77,8 @@ class KaldiFrameBuffer(FrameBuffer):
 
     def __init__(self, settings: FrameSettings, seed: str) -> None:
         super().__init__(settings.length, settings.shift, settings.lead, "symmetric")
-        self._settings, self._dither_offset = settings, zlib.crc32(seed.encode(errors="surrogateescape"))
+        self._settings = settings
+        self._dither_offset = zlib.crc32(seed.encode(errors="surrogateescape"))
 
     def count_final_frames(self) -> int:
         """The frame count if the audio ends here."""
@@ -80,7 +89,8 @@ class KaldiFrameBuffer(FrameBuffer):
         while self._settings.dither and len(samples):
             noise = _draw_dither_table(self._settings.dither)[position : position + len(samples)]
             samples[: len(noise)] += noise
-            samples, position = samples[len(noise) :], 0
+            samples = samples[len(noise) :]
+            position = 0
 
 
 @cache

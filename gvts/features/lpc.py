@@ -35,16 +35,19 @@ def fit_linear_prediction(frames: Array, order: int, method: str, prior: Prior |
     require(0 < order < length, f"an order of {order} does not suit frames of {length} samples")
     require(method in ("autocorrelation", "covariance"), f"unknown method '{method}'")
     if method == "covariance":
-        solve, equations = _make_covariance_solver(frames, order), length - order
+        solve = _make_covariance_solver(frames, order)
+        equations = length - order
     else:
-        solve, equations = _make_autocorrelation_solver(frames, order), length
+        solve = _make_autocorrelation_solver(frames, order)
+        equations = length
     coefficients, error = solve(np.zeros(len(frames)))
     variance = error / equations
     # The MAP coefficients and gain each need the other. Every iteration increases the posterior.
     for _ in range(_MAP_ITERATIONS if prior else 0):
         assert prior
         coefficients, error = solve(prior.precision * variance)
-        previous, variance = variance, (error + 2 * prior.scale) / (equations + 2 * (prior.shape + 1))
+        previous = variance
+        variance = (error + 2 * prior.scale) / (equations + 2 * (prior.shape + 1))
         if np.all(np.abs(variance - previous) <= _MAP_TOLERANCE * variance):
             break
     return AllPole(coefficients, np.sqrt(np.maximum(variance, _TINY)))
@@ -73,11 +76,13 @@ def _make_autocorrelation_solver(frames: Array, order: int) -> Solver:
 
 def _make_covariance_solver(frames: Array, order: int) -> Solver:
     first_row = _compute_lagged_products(frames, order, lambda _: order)
-    head, tail = frames[:, order - 1 :: -1].copy(), frames[:, : -order - 1 : -1].copy()
+    head = frames[:, order - 1 :: -1].copy()
+    tail = frames[:, : -order - 1 : -1].copy()
     loading = _LOADING * (first_row[:, 0] + np.vecdot(head, head)) + _TINY
 
     def solve(ridge: Array) -> tuple[Array, Array]:
-        ridge, coefficients = ridge + loading, np.empty((len(frames), order))
+        ridge = ridge + loading
+        coefficients = np.empty((len(frames), order))
         _solve_covariance(first_row, head, tail, ridge, np.empty((2, order + 1, order + 1)), coefficients)
         error = first_row[:, 0] - np.vecdot(coefficients, first_row[:, 1:] + ridge[:, None] * coefficients)
         return coefficients, np.maximum(error, loading)
@@ -90,9 +95,13 @@ def _solve_covariance(
     first_row: Array, head: Array, tail: Array, ridge: Array, scratch: Array, coefficients: Array
 ) -> None:
     """By Cholesky's method. gram[i, j] is the sum of y[n - i] y[n - j]: down a diagonal only its ends change."""
-    gram, lower, order = scratch[0], scratch[1], head.shape[1]
+    gram = scratch[0]
+    lower = scratch[1]
+    order = head.shape[1]
     for frame in range(len(ridge)):
-        a, start, end = coefficients[frame], head[frame], tail[frame]
+        a = coefficients[frame]
+        start = head[frame]
+        end = tail[frame]
         for i in range(order + 1):
             gram[i, 0] = first_row[frame, i]
         for i in range(order):
@@ -116,7 +125,8 @@ def solve_levinson(autocorrelation: Array) -> tuple[Array, Array]:
     """Levinson-Durbin: (frames, order + 1) to coefficients (frames, order) and squared error (frames,)."""
     autocorrelation = np.require(autocorrelation, np.float64, ["C", "W"])
     count, lags = autocorrelation.shape
-    coefficients, error = np.empty((count, lags - 1)), np.maximum(autocorrelation[:, 0], _TINY)
+    coefficients = np.empty((count, lags - 1))
+    error = np.maximum(autocorrelation[:, 0], _TINY)
     _run_levinson(autocorrelation, coefficients, error)
     return coefficients, error
 

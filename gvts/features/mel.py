@@ -13,7 +13,9 @@ def convert_to_mel(hertz: Array | float) -> Array:
 
 def compute_band_edges(settings: BandSettings) -> Array:
     """In Hz, shape (bands + 2,): band b rises from edge b, peaks at b + 1 and ends at b + 2."""
-    low, high, warp = settings.low_freq, settings.top_freq, settings.vtln_warp
+    low = settings.low_freq
+    high = settings.top_freq
+    warp = settings.vtln_warp
     edges = 700 * np.expm1(np.linspace(convert_to_mel(low), convert_to_mel(high), settings.num_mel_bins + 2) / 1127)
     if warp == 1:
         return edges
@@ -33,13 +35,15 @@ def compute_bin_frequencies(settings: FrameSettings) -> Array:
 
 def build_interpolation_matrix(settings: BandSettings, hertz: Array) -> Array:
     """Weights that interpolate from the bands' centres to these frequencies, shape (bands, frequencies)."""
-    centres, target_mels = convert_to_mel(compute_band_edges(settings)[1:-1]), convert_to_mel(hertz)
+    centres = convert_to_mel(compute_band_edges(settings)[1:-1])
+    target_mels = convert_to_mel(hertz)
     return np.array([np.interp(target_mels, centres, band) for band in np.eye(len(centres))], np.float32)
 
 
 def compute_mel_weights(settings: BandSettings, hertz: Array) -> Array:
     """Each band's weight on these frequencies, shape (bands, frequencies)."""
-    mels, edges = convert_to_mel(hertz), convert_to_mel(compute_band_edges(settings))[:, None]
+    mels = convert_to_mel(hertz)
+    edges = convert_to_mel(compute_band_edges(settings))[:, None]
     rising = (mels - edges[:-2]) / (edges[1:-1] - edges[:-2])
     falling = (edges[2:] - mels) / (edges[2:] - edges[1:-1])
     return np.minimum(rising, falling).clip(0).astype(np.float32)

@@ -9,7 +9,8 @@ _LOUDEST_MS = 200
 _SHORT_PAUSE_MS = 300  # On either side of speech
 _LONG_PAUSE_MS = 500  # Of what lies beyond that
 # A quieter talker rises at least this far above the pauses, and comes this near to the loudest talker. In nats.
-_MIN_TALKER_RISE, _MAX_TALKER_DEPTH = 3.5, 8.0
+_MIN_TALKER_RISE = 3.5
+_MAX_TALKER_DEPTH = 8.0
 
 
 def _measure_level_range(levels: Array, frame_shift: float) -> tuple[float, float]:
@@ -34,7 +35,8 @@ def select_cmn_frames(log_bands: Array, frame_shift: float) -> Array:
 
     Each long pause is searched again at its own level, because it may hold a quieter talker.
     """
-    levels, mask = log_bands.mean(axis=1), np.ones(len(log_bands), bool)
+    levels = log_bands.mean(axis=1)
+    mask = np.ones(len(log_bands), bool)
     min_loud = _measure_level_range(levels, frame_shift)[1] - _MAX_TALKER_DEPTH
     pending = _list_long_pauses(levels, range(len(levels)), frame_shift)
     while pending:

@@ -1,5 +1,6 @@
 """Feature settings. Where Kaldi has the option, its name and default are Kaldi's."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -165,4 +166,6 @@ class AudioSettings(Options):
     """For output as audio."""
 
     sample_frequency: float = make_option(16000.0, "For `--live - -`: the sample rate, in Hz", 4000, 384000)
-    max_reduction: float = make_option(18.0, "The largest attenuation of any sound, in dB", 0, 200)
+    max_reduction: float = make_option(
+        22.0, "The largest attenuation in dB, or inf; by default the model's", 0, math.inf
+    )

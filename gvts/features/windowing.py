@@ -20,7 +20,8 @@ def compute_preemphasis_gain(settings: FrameSettings, hertz: Array) -> Array:
 
 def build_window(settings: FrameSettings) -> Array:
     phase = np.linspace(0, 2 * np.pi, settings.length)
-    hann, blackman = 0.5 - 0.5 * np.cos(phase), settings.blackman_coeff
+    hann = 0.5 - 0.5 * np.cos(phase)
+    blackman = settings.blackman_coeff
     return {
         "povey": hann**0.85,
         "hanning": hann,

@@ -40,7 +40,8 @@ def open_input(name: FileName) -> Iterator[IO[bytes]]:
                 yield stream
             return
         if match := _PATH_WITH_OFFSET.fullmatch(name):
-            name, offset = match[1], int(match[2])
+            name = match[1]
+            offset = int(match[2])
     try:
         stream = open(name, "rb")  # noqa: SIM115
     except OSError as error:

@@ -8,7 +8,9 @@ def compute_access_mask(source: Path | None, target: Path) -> int:
     """The mode bits that `target`, which exists, may have. A directory above both restricts both, so it is ignored."""
     if source is None or not source.resolve().exists():
         return 0o700
-    source, group_id, mask = source.resolve(), target.stat().st_gid, 0o777
+    source = source.resolve()
+    group_id = target.stat().st_gid
+    mask = 0o777
     for path in {source, *source.parents} - set(target.resolve().parents):
         status = path.stat()
         others_bit = stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else stat.S_IROTH

@@ -32,7 +32,7 @@ def _load_with_weights(location: str) -> tuple[Array, Array]:
     if weights_name := _read_index(directory).get(name):
         row_range = ranges and f"[{ranges.rstrip(']').partition(',')[0]}]"
         weights = load_matrix(f"{Path(directory, weights_name)}{row_range}")[:, 0]
-        require(len(weights) == len(features), f"it has {len(features)} frames and {len(weights)} weights")
+        require(len(weights) == len(features), f"{location} has {len(features)} frames but {len(weights)} weights")
     return features, weights if weights.any() else np.ones(len(features), np.float32)
 
 
@@ -45,5 +45,6 @@ def read_weighted_features(rspecifier: str) -> Iterator[Entry[tuple[Array, Array
 
 def compute_cmvn_stats(features: Array, weights: Array) -> Array:
     """Kaldi's layout, shape (2, columns + 1): the sums and the count, then the sums of squares and a zero."""
-    features, weights = features.astype(float), weights.astype(float)
+    features = features.astype(float)
+    weights = weights.astype(float)
     return np.array([[*(weights @ features), weights.sum()], [*(weights @ features**2), 0]])

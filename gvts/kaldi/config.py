@@ -20,11 +20,11 @@ class CommandLine:
     config_files: list[str]
 
 
-def parse_command_line(words: Iterable[str], groups: Iterable[type[Options]]) -> CommandLine:
+def parse_command_line(argv: Iterable[str], groups: Iterable[type[Options]]) -> CommandLine:
     fields = {field.name.rstrip("_"): field for group in groups for field in dataclasses.fields(group)}
     line = CommandLine({}, [], [])
     options: list[str] = []
-    for word in words:
+    for word in argv:
         if word.startswith("--config="):
             line.config_files.append(word.removeprefix("--config="))
         else:

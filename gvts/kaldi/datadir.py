@@ -46,7 +46,8 @@ def write_data_dir(directory: Path, utterances: Iterable[Utterance], rate: int) 
     lists: dict[str, dict[str, object]] = defaultdict(dict)
     for key, speaker, words, samples, condition in utterances:
         require(key not in lists["text"], f"{directory.name}: duplicate id {key}")
-        path, content = audio_directory / f"{key}.wav", encode_wav(samples, rate)
+        path = audio_directory / f"{key}.wav"
+        content = encode_wav(samples, rate)
         path.write_bytes(content)
         lists["wav.scp"][key] = path
         lists["audio.stamp"][key] = zlib.crc32(content)

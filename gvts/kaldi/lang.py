@@ -35,9 +35,11 @@ def write_lang(
     plain = sorted({phone for _, phones in lexicon for phone in phones} - {SILENCE})
     if large_vocabulary:
         lexicon = [(word, _add_word_positions(phones)) for word, phones in lexicon]
-        silences, families = [SILENCE, GARBAGE], [[f"{phone}_{position}" for position in _POSITIONS] for phone in plain]
+        silences = [SILENCE, GARBAGE]
+        families = [[f"{phone}_{position}" for position in _POSITIONS] for phone in plain]
     else:
-        silences, families = [SILENCE], [[phone] for phone in plain]
+        silences = [SILENCE]
+        families = [[phone] for phone in plain]
     lexicon = sorted({*lexicon, (UNKNOWN, (silences[-1],))})
     phones = ["<eps>", *silences, *chain(*families)]
     silence_ids = list(range(1, len(silences) + 1))

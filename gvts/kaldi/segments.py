@@ -4,7 +4,6 @@ import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from gvts.audio.blocks import Audio, AudioBlocks
 from gvts.errors import GvtsError, require
 from gvts.files.inputs import FileName
-from gvts.kaldi.tables import Entry
+from gvts.kaldi.tables import Entry, LocalLoader
 from gvts.kaldi.text import read_pairs, split_fields
 
 MAX_OVERSHOOT = 0.5  # Seconds past the end of a recording, as in Kaldi's extract-segments.
@@ -75,7 +74,7 @@ def cut_segments(segments: list[Segment], recordings: Iterable[Entry[Audio]]) ->
     with tempfile.TemporaryFile() as spill_file:
         reader = _SegmentReader(segments, dict(recordings), spill_file)
         for segment in segments:
-            yield segment.key, partial(reader.read_segment, segment)
+            yield segment.key, LocalLoader(reader.read_segment, segment)
 
 
 class _SegmentReader:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO
 
 from gvts.arrays import Array
 from gvts.audio.blocks import Audio
@@ -24,6 +24,29 @@ MAX_KEY = 4096
 _FLAGS = {"ark", "scp", "b", "t", "f", "nf", "o", "no", "s", "ns", "cs", "ncs", "p", "np", "bg"}
 _RANGE = re.compile(r"(.+)\[(\d{1,10}:\d{1,10}|:)(?:,(\d{1,10}:\d{1,10}|:))?\]")
 _ROW_OVERSHOOT = 3  # Kaldi allows this much, as segment times are rounded.
+
+
+@dataclass(frozen=True)
+class Loaded[Value]:
+    """The loader of a value that has been read already, or of the error that reading it raised."""
+
+    value: Value | GvtsError
+
+    @classmethod
+    def call(cls, load: Callable[[], Value]) -> Loaded[Value]:
+        try:
+            return cls(load())
+        except GvtsError as error:
+            return cls(error)
+
+    def __call__(self) -> Value:
+        if isinstance(self.value, GvtsError):
+            raise self.value
+        return self.value
+
+
+class LocalLoader[Value](partial[Value]):
+    """A loader that shares state with others, so that it cannot be sent to another process."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +95,7 @@ def read_table[Value](
     except GvtsError as error:
         if not specifier.permissive:
             raise
-        yield "the rest of the archive", partial(_raise_error, error)
-
-
-def _raise_error(error: GvtsError) -> NoReturn:
-    raise error
+        yield "the rest of the archive", Loaded(error)
 
 
 def _read_archive[Value](name: str, decode: Callable[[IO[bytes]], Value]) -> Iterator[Entry[Value]]:
@@ -87,7 +106,7 @@ def _read_archive[Value](name: str, decode: Callable[[IO[bytes]], Value]) -> Ite
             seen.add(key)
             with prefix_errors(key):
                 value = decode(stream)
-            yield key, partial(lambda loaded: loaded, value)
+            yield key, Loaded(value)
 
 
 def _read_key(stream: IO[bytes]) -> str:

@@ -34,13 +34,16 @@ def _propagate_cepstral_variances(series: Array, variances: Array) -> Array:
     A product of cosines is a sum of two, so J[i, k] is series[|i - k|] + series[i + k], where `series`
     is the cosine series of the slopes. Row 0 and column 0 have a further factor of sqrt(1/2).
     """
-    dimension, component_count = (len(series) + 1) // 2, series.shape[1]
+    dimension = (len(series) + 1) // 2
+    component_count = series.shape[1]
     totals = np.zeros((len(variances), component_count), np.float32)
     for row in range(len(variances)):
         k = row % dimension
         for i in range(dimension):
             scale = (F(1) if i else F(0.5)) * (F(1) if k else F(0.5))
-            near, far, target = np.uint64(abs(i - k)), np.uint64(i + k), np.uint64(row - k + i)
+            near = np.uint64(abs(i - k))
+            far = np.uint64(i + k)
+            target = np.uint64(row - k + i)
             for m in range(component_count):
                 entry = series[near, m] + series[far, m]
                 totals[target, m] += entry * entry * (scale * variances[row, m if variances.shape[1] > 1 else 0])

@@ -25,14 +25,17 @@ class DiagonalGmm(NamedTuple):
 def convert_to_natural_parameters(weights: Array, means: Array, variances: Array) -> Array:
     """The same from float32 `means` and `variances` of shape (dimensions, components)."""
     dimension = len(means)
-    parameters, constants = np.empty((2 * dimension + 1, len(weights)), np.float32), np.empty_like(weights)
+    parameters = np.empty((2 * dimension + 1, len(weights)), np.float32)
+    constants = np.empty_like(weights)
     for m in range(len(weights)):
         constants[m] = compute_log(weights[m])
     for i in range(dimension):
         for m in range(len(weights)):
-            mean, precision = means[i, m], F(1) / variances[i, m]
+            mean = means[i, m]
+            precision = F(1) / variances[i, m]
             constants[m] -= F(0.5) * (mean * mean * precision + compute_log(F(2 * np.pi) * variances[i, m]))
-            parameters[1 + i, m], parameters[1 + dimension + i, m] = mean * precision, F(-0.5) * precision
+            parameters[1 + i, m] = mean * precision
+            parameters[1 + dimension + i, m] = F(-0.5) * precision
     for m in range(len(weights)):
         parameters[0, m] = constants[m]
     return parameters

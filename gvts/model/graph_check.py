@@ -19,13 +19,22 @@ _OPERATORS = frozenset(
     MatMul MatMulInteger Max Mul Neg Pad QuantizeLinear Range ReduceMean Relu Reshape SequenceAt Shape
     Sigmoid Slice Softmax Split SplitToSequence Squeeze Sub Tanh Transpose Unsqueeze""".split()
 )
-_MAX_NODES, _MAX_MATRIX_PRODUCTS, _MAX_INPUTS = 2000, 64, 32
+_MAX_NODES = 2000
+_MAX_MATRIX_PRODUCTS = 64
+_MAX_INPUTS = 32
 _MAX_TENSOR_SIZE = 3 * 1024 * 1024  # The largest matrix at --network-width=1024
 # Field numbers of onnx.proto
-_MODEL_GRAPH, _MODEL_FUNCTION = 7, 25
-_GRAPH_NODE, _GRAPH_INITIALIZER, _GRAPH_INPUT, _GRAPH_SPARSE_INITIALIZER = 1, 5, 11, 15
-_NODE_OPERATOR, _NODE_ATTRIBUTE, _NODE_DOMAIN = 4, 5, 7
-_ATTRIBUTE_SPARSE_TENSOR, _TENSOR_DIMENSION = 22, 1
+_MODEL_GRAPH = 7
+_MODEL_FUNCTION = 25
+_GRAPH_NODE = 1
+_GRAPH_INITIALIZER = 5
+_GRAPH_INPUT = 11
+_GRAPH_SPARSE_INITIALIZER = 15
+_NODE_OPERATOR = 4
+_NODE_ATTRIBUTE = 5
+_NODE_DOMAIN = 7
+_ATTRIBUTE_SPARSE_TENSOR = 22
+_TENSOR_DIMENSION = 1
 
 
 def _parse_fields(message: bytes) -> dict[int, list[Any]]:
@@ -41,26 +50,32 @@ def check_graph(content: bytes) -> None:
     except GvtsError:
         raise
     except DecodeError, TypeError, ValueError:
-        raise GvtsError("it is not an ONNX graph") from None
+        raise GvtsError("the graph is not an ONNX graph") from None
 
 
 def _check_model(model: dict[int, list[Any]]) -> None:
     (graph,) = map(_parse_fields, model[_MODEL_GRAPH])
-    require(len(graph[_GRAPH_NODE]) <= _MAX_NODES, f"it has more than {_MAX_NODES} nodes")
-    require(len(graph[_GRAPH_INPUT]) <= _MAX_INPUTS, f"it has more than {_MAX_INPUTS} inputs")
-    require(not model[_MODEL_FUNCTION] and not graph[_GRAPH_SPARSE_INITIALIZER], "it has functions or sparse tensors")
+    require(len(graph[_GRAPH_NODE]) <= _MAX_NODES, f"the graph has more than {_MAX_NODES} nodes")
+    require(len(graph[_GRAPH_INPUT]) <= _MAX_INPUTS, f"the graph has more than {_MAX_INPUTS} inputs")
+    require(
+        not model[_MODEL_FUNCTION] and not graph[_GRAPH_SPARSE_INITIALIZER], "the graph has functions or sparse tensors"
+    )
     counts = Counter[bytes]()
     for node in map(_parse_fields, graph[_GRAPH_NODE]):
         (operator,) = node[_NODE_OPERATOR]
         is_dense = not any(_parse_fields(attribute)[_ATTRIBUTE_SPARSE_TENSOR] for attribute in node[_NODE_ATTRIBUTE])
         is_allowed = operator in _OPERATORS and is_dense and not any(node[_NODE_DOMAIN])
-        require(is_allowed, f"it uses the operator {operator.decode(errors='replace')}, which gvts networks do not")
+        require(
+            is_allowed, f"the graph uses the operator {operator.decode(errors='replace')}, which gvts networks do not"
+        )
         counts[operator] += 1
     product_count = counts[b"MatMul"] + counts[b"MatMulInteger"]
-    require(product_count <= _MAX_MATRIX_PRODUCTS, f"it has more than {_MAX_MATRIX_PRODUCTS} matrix products")
+    require(product_count <= _MAX_MATRIX_PRODUCTS, f"the graph has more than {_MAX_MATRIX_PRODUCTS} matrix products")
     for tensor in map(_parse_fields, graph[_GRAPH_INITIALIZER]):
         check_tensor_shape(tensor[_TENSOR_DIMENSION])
 
 
 def check_tensor_shape(shape: list[int]) -> None:
-    require(math.prod(shape) <= _MAX_TENSOR_SIZE, f"it has a tensor of shape {shape}, past {_MAX_TENSOR_SIZE} values")
+    require(
+        math.prod(shape) <= _MAX_TENSOR_SIZE, f"the graph has a tensor of shape {shape}, past {_MAX_TENSOR_SIZE} values"
+    )

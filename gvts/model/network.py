@@ -24,13 +24,21 @@ class Network:
     analysis: BandSettings  # The bands that it was trained on
     group: int  # Frames in a step
     lag: int | None = None  # For a causal network, the frames by which its output trails its input
+    strength: float = 1  # The default factor on its log gains
+    max_reduction: float = 18  # The default limit on them for audio, in dB
 
     def __post_init__(self) -> None:
         require(all(isinstance(n, int) and 0 <= n <= 100 for n in (self.group - 1, self.lag or 0)), _DAMAGE_MESSAGE)
+        require(0 <= self.strength <= 1, f"{_DAMAGE_MESSAGE}: its strength is {self.strength}, expected 0 to 1")
+
+    def get_recorded_defaults(self) -> dict[str, float]:
+        """Those that differ from what model format 3 implies."""
+        names = "strength", "max_reduction"
+        return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(Network, name)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the session, which cannot be pickled."""
-        return Network, (self.graph, self.analysis, self.group, self.lag)
+        return Network, (self.graph, self.analysis, self.group, self.lag, self.strength, self.max_reduction)
 
     def __deepcopy__(self, _: object) -> Network:
         return self
@@ -48,7 +56,8 @@ class Network:
         with _report_damage():
             check_graph(self.graph)
             session = create_session(self.graph)
-            inputs, state = session.get_inputs(), []
+            inputs = session.get_inputs()
+            state = []
             for entry in inputs[1:]:
                 check_tensor_shape(entry.shape)
                 state.append(np.zeros(entry.shape, _STATE_DTYPES[entry.type]))
@@ -56,12 +65,14 @@ class Network:
 
     def compute_gains(self, log_bands: Array, state: list[Array] | None = None) -> tuple[Array, list[Array]]:
         """Return log gains (frames, bands), and the state for the next call."""
-        (frame_count, band_count), (session, names, initial_state) = log_bands.shape, self.session
-        padded = np.concatenate([log_bands, *[log_bands[-1:]] * (-frame_count % self.group)])
+        frame_count, band_count = log_bands.shape
+        session, names, initial_state = self.session
+        if padding := -frame_count % self.group:
+            log_bands = np.concatenate([log_bands, log_bands[-1:].repeat(padding, axis=0)])
         with _report_damage():
-            inputs = padded.reshape(1, -1, self.group, band_count), *(state or initial_state)
+            inputs = log_bands.reshape(1, -1, self.group, band_count), *(state or initial_state)
             log_gains, *state = session.run(None, dict(zip(names, inputs, strict=True)))
-            log_gains = log_gains.reshape(padded.shape)[:frame_count]
+            log_gains = log_gains.reshape(log_bands.shape)[:frame_count]
         if not np.abs(log_gains).max() <= _MAX_LOG_GAIN:
             require(np.isfinite(log_gains).all(), f"{_DAMAGE_MESSAGE}: it gives NaN or infinite gains")
             log_gains = log_gains.clip(-_MAX_LOG_GAIN, _MAX_LOG_GAIN)

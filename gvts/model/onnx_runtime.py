@@ -31,7 +31,8 @@ def import_runtime() -> Any:
 def create_session(graph: bytes) -> Any:
     ort = import_runtime()
     options = ort.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
     options.enable_mem_pattern = False  # It would keep a plan for each utterance length.
     for name, value in {
         "session.load_model_format": "ONNX",  # Its other format has a parser that `check_graph` does not cover.

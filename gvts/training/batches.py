@@ -42,11 +42,13 @@ def simulate_batches(sources: SimulationSources, seed: int, step: int, indices: 
     frame_count = BATCH_FRAMES // scene_count // 2 * 2
     rngs = [SimulationRng(seed, step, 1 + index, scene) for index in indices for scene in range(scene_count)]
     noisy, clean = np.empty((2, len(rngs), frame_count, ANALYSIS.fft_size // 2), np.float32)
-    response, is_clean = np.empty_like(noisy[:, :1]), np.empty(len(rngs), bool)
+    response = np.empty_like(noisy[:, :1])
+    is_clean = np.empty(len(rngs), bool)
     for row, rng in enumerate(rngs):
         scene = simulate_scene((frame_count - 1) * ANALYSIS.shift + ANALYSIS.length, sources, rng)
         dither_seed = str(rng.random())
         noisy[row] = compute_power_spectrum(scene.noisy, dither_seed)
         clean[row] = compute_power_spectrum(scene.clean, dither_seed)
-        response[row], is_clean[row] = scene.response[:-1] ** 2, scene.is_clean
+        response[row] = scene.response[:-1] ** 2
+        is_clean[row] = scene.is_clean
     return TrainingBatch(noisy, clean, response, is_clean)

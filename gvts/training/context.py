@@ -8,7 +8,9 @@ from torch.nn import functional
 
 LAG = 2  # Steps by which a live network's gains trail its input, which is how it looks ahead.
 _FLOOR_OFFSETS = 1, 3, 9, 14  # Steps. Together they span about a second.
-_MEMORY, _FLOOR_MEMORY = 200, 25  # Time constants of the running means, in steps
+# Time constants of the running means, in steps
+_MEMORY = 200
+_FLOOR_MEMORY = 25
 
 
 def compute_speech_mean(log_bands: Tensor, values: Tensor) -> Tensor:
@@ -56,7 +58,8 @@ class CausalContext(NonCausalContext):
 
     def __init__(self, state: Sequence[Tensor], sum_dtype: torch.dtype) -> None:
         """`sum_dtype` is that of the running means."""
-        self._state, self._sum_dtype = iter(state), sum_dtype
+        self._state = iter(state)
+        self._sum_dtype = sum_dtype
         self.next_state: list[Tensor] = []
 
     def compute_spectrum(self, log_bands: Tensor) -> Tensor:

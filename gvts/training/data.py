@@ -15,7 +15,8 @@ from gvts.training.simulation.scenes import SimulationSources
 
 MIN_SPEECH_SECONDS = 120  # With less, the network overfits and increases the error rate.
 _MIN_SECONDS = 0.2
-_NOISE_HOURS, _ROOM_HOURS = 2, 0.5
+_NOISE_HOURS = 2
+_ROOM_HOURS = 0.5
 
 
 def _resample_to_16_khz(samples: Array, rate: float) -> Array:
@@ -41,12 +42,11 @@ def _split_recording(samples: Array, states: Array) -> list[tuple[Array, Array]]
 
 class TrainingData:
     def __init__(self, speech_hours: float, seed: int) -> None:
-        rng, hour = np.random.default_rng(seed), 3600 * RATE
+        rng = np.random.default_rng(seed)
+        hour = 3600 * RATE
         self._speech = ReservoirSampler[tuple[Array, Array]](speech_hours * hour, rng)
-        self._noises, self._rooms = (
-            ReservoirSampler[Array](_NOISE_HOURS * hour, rng),
-            ReservoirSampler[Array](_ROOM_HOURS * hour, rng),
-        )
+        self._noises = ReservoirSampler[Array](_NOISE_HOURS * hour, rng)
+        self._rooms = ReservoirSampler[Array](_ROOM_HOURS * hour, rng)
         self._nyquist = 0.0
 
     def add_speech(self, samples: Array, rate: float, alignment: Array | None = None) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from gvts.errors import require
+from gvts.model.clean_model import ModelReference
 from gvts.model.network import Network
-from gvts.model.shipped import ModelReference
 from gvts.resolution import resolve_model_and_name
 from gvts.training.batches import ANALYSIS
 from gvts.training.data import TrainingData
@@ -17,7 +17,9 @@ from gvts.training.loop import Report, Trainer
 from gvts.training.network import HEADS, GainNetwork, convert_to_causal
 from gvts.training.options import GROUP, NetworkOptions
 
-_FINE_TUNING_LR_SCALE, _CONVERSION_LR_SCALE = 0.25, 0.5  # Of the full learning rate
+# Of the full learning rate
+_FINE_TUNING_LR_SCALE = 0.25
+_CONVERSION_LR_SCALE = 0.5
 _SNAPSHOT_COUNT = 4
 
 
@@ -31,19 +33,22 @@ class NetworkFitter:
         require(width or options.network_group == GROUP, "--network-group needs --network-width")
         select_device(options.device)
         self._start = None if width else resolve_model_and_name(start, options.live and not start)[0].network
-        require(width or self._start, "the model to start from has no network of format 3")
+        require(width or self._start, "the model to start from has no network")
         group = self._start.group if self._start else options.network_group
         require(
             group == GROUP or not options.live, f"--live needs {GROUP} frames in a step for its latency, not {group}"
         )
-        self._options, self._seed = options, seed
+        self._options = options
+        self._seed = seed
         self.data = TrainingData(options.num_hours, seed)
 
     def fit(
         self, checkpoint: Path | None, report: Report, save_snapshot: Callable[[int, Network], None] | None
     ) -> Network:
         """`save_snapshot` gets the step and a network with float weights, after each quarter of the run."""
-        options, data, snapshot_count = self._options, self.data, 0
+        options = self._options
+        data = self.data
+        snapshot_count = 0
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self._seed)
             network, lr_scale = self._create_network()

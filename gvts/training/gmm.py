@@ -34,7 +34,8 @@ def train_diagonal_gmm(
             growth_fraction = min((iteration + (batch + 1) / batches) / max(iterations // 2, 1), 1)
             gmm = _split_components(gmm, max(round(components ** (0.5 + growth_fraction / 2)), 1), rng)
             statistics, batch_likelihood = _accumulate_statistics(gmm, chunks[batch::batches])
-            gmm, likelihood = _update_gmm(statistics), likelihood + batch_likelihood
+            gmm = _update_gmm(statistics)
+            likelihood = likelihood + batch_likelihood
         report(f"iteration {iteration + 1} of {iterations}: log likelihood {likelihood / len(frames):.4f} a frame")
     weights, means, variances = (part.astype(np.float32) for part in _split_components(gmm, components, rng))
     return DiagonalGmm(weights, means + centre, variances)
@@ -43,7 +44,8 @@ def train_diagonal_gmm(
 def _accumulate_statistics(gmm: DiagonalGmm, chunks: list[Array]) -> tuple[Array, float]:
     """Each component's sums of [1, x, x^2], and the log likelihood."""
     parameters = gmm.compute_natural_parameters()
-    statistics, likelihood = np.zeros(parameters.shape), 0.0
+    statistics = np.zeros(parameters.shape)
+    likelihood = 0.0
     for chunk in chunks:
         posteriors = chunk @ parameters
         likelihood += float(convert_to_posteriors(posteriors).sum())

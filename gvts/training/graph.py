@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from gvts.errors import GvtsError
 from gvts.model.network import Network
+from gvts.model.shipped import DEFAULT_MAX_REDUCTION_DB, DEFAULT_STRENGTH
 from gvts.training.batches import ANALYSIS
 from gvts.training.context import LAG
 from gvts.training.network import Block, GainNetwork
@@ -42,7 +43,9 @@ class _IntegerLinear(nn.Module):
 
     def __init__(self, layer: nn.Linear, input_scale: float) -> None:
         super().__init__()
-        weights, self.bias, self.input_scale = layer.weight.detach().T, layer.bias, input_scale
+        weights = layer.weight.detach().T
+        self.bias = layer.bias
+        self.input_scale = input_scale
         self.register_buffer("scales", weights.abs().amax(0).clamp(1e-12) / _LEVELS)
         self.register_buffer("levels", (weights / self.scales).round().to(torch.int8).contiguous())
 
@@ -82,7 +85,14 @@ def export_network(trained: GainNetwork, keep_floats: bool = False) -> Network:
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
-    return Network(model.SerializeToString(), ANALYSIS, group, group * LAG if network.live else None)
+    return Network(
+        model.SerializeToString(),
+        ANALYSIS,
+        group,
+        group * LAG if network.live else None,
+        DEFAULT_STRENGTH,
+        DEFAULT_MAX_REDUCTION_DB,
+    )
 
 
 def restore_network(stored: Network) -> GainNetwork:
@@ -92,7 +102,8 @@ def restore_network(stored: Network) -> GainNetwork:
     try:
         for layer in [name.removesuffix("levels") for name in weights if name.endswith(".levels")]:
             weights[f"{layer}weight"] = (weights.pop(f"{layer}levels") * weights.pop(f"{layer}scales")).T
-        width, lookahead = len(weights["norm.weight"]), int(len(graph.input) != _LIVE_1_INPUT_COUNT)
+        width = len(weights["norm.weight"])
+        lookahead = 0 if len(graph.input) == _LIVE_1_INPUT_COUNT else 1
         network = GainNetwork(ANALYSIS.num_mel_bins, width, stored.is_causal, stored.group, lookahead)
         network.load_state_dict({name: weights[name] for name in network.state_dict()})
     except KeyError, RuntimeError:

@@ -41,8 +41,11 @@ class Trainer:
     ) -> None:
         """`lr_scale` multiplies the learning rates."""
         self._device = select_device(options.device)
-        self._network, self._sources, self._aligned = network.to(self._device), sources, aligned
-        self._options, self._seed = options, seed
+        self._network = network.to(self._device)
+        self._sources = sources
+        self._aligned = aligned
+        self._options = options
+        self._seed = seed
         self._objective = Objective(max((int(states.max()) + 1 for _, states in aligned), default=0))
         self._loop = OptimisationLoop(network, network.get_muon_parameters(), lr_scale)
 
@@ -62,7 +65,8 @@ class Trainer:
             yield self._loop.step
 
     def _fit_teacher_models(self, report: Report) -> None:
-        objective, rng = self._objective, SimulationRng(self._seed)
+        objective = self._objective
+        rng = SimulationRng(self._seed)
         objective.gmm.fit(self._sources.speech, objective.mfcc, rng, lambda text: report(f"GMM, {text}"))
         if objective.teacher:
             objective.teacher.fit(self._aligned, objective.mfcc, rng, lambda text: report(f"teacher, {text}"))

@@ -9,21 +9,16 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.vts.phase import compute_phase_variance, draw_white_noise_pair
-from gvts.enhancers.vts.vtln import VtlnNormaliser, select_vtln_frames
 from gvts.errors import require, require_extra
 from gvts.features.band_frames import BandFrames, analyse_audio, split_into_chunks
-from gvts.features.cepstra import build_dct_matrix
 from gvts.features.genlog import apply_genlog
 from gvts.features.settings import GmfccSettings
-from gvts.model.clean_model import CleanModel, build_domain
-from gvts.model.file import save_model
-from gvts.model.gmm import DiagonalGmm
+from gvts.model.clean_model import CleanModel, ModelReference, build_domain
 from gvts.model.network import Network
-from gvts.model.shipped import ModelReference
 from gvts.training.gmm import train_diagonal_gmm
 from gvts.training.options import GmmOptions, NetworkOptions
 from gvts.training.sampling import ReservoirSampler
-from gvts.training.speech_hmm import train_speech_hmm
+from gvts.training.speech_hmm import train_speech_hmm, train_vtln_gmm
 
 if TYPE_CHECKING:
     from gvts.training.data import TrainingData
@@ -31,7 +26,6 @@ if TYPE_CHECKING:
 
 MIN_FRAMES_PER_COMPONENT = 10
 _PHASE_FRAMES = 1000
-_VTLN_COMPONENTS, _VTLN_CEPSTRA, _VTLN_ITERATIONS = 48, 13, 6
 
 
 class ModelTrainer:
@@ -40,7 +34,9 @@ class ModelTrainer:
     def __init__(
         self, settings: GmfccSettings, options: GmmOptions, report: Callable[[str], None] = lambda _: None
     ) -> None:
-        self._settings, self._options, self._report = settings, options, report
+        self._settings = settings
+        self._options = options
+        self._report = report
         self._rng = np.random.default_rng(options.seed)
         self._sampler = ReservoirSampler[Array](options.num_frames, self._rng)
         self._fitter: NetworkFitter | None = None
@@ -69,8 +65,12 @@ class ModelTrainer:
         self, phase: Array | None = None, checkpoint: Path | None = None, snapshots: Path | None = None
     ) -> CleanModel:
         """`phase` is the variance of the phase factor, if it was measured. `snapshots` is a directory."""
-        settings, options, rng, speech = self._settings, self._options, self._rng, self._sampler.get_items()
-        count, min_count = self._sampler.size, MIN_FRAMES_PER_COMPONENT * max(options.num_gauss, 10)
+        settings = self._settings
+        options = self._options
+        rng = self._rng
+        speech = self._sampler.get_items()
+        count = self._sampler.size
+        min_count = MIN_FRAMES_PER_COMPONENT * max(options.num_gauss, 10)
         require(
             count >= min_count,
             f"{count} frames are too few for --num-gauss={options.num_gauss}, which needs {min_count}",
@@ -79,9 +79,7 @@ class ModelTrainer:
         gmm = train_diagonal_gmm(frames, options.num_gauss, options.num_iters, rng, self._make_reporter("GMM"))
         del frames
         hmm = train_speech_hmm(speech, options.num_gauss, (options.num_iters + 3) // 4, rng, self._make_reporter("HMM"))
-        # The VTLN model is trained twice, the second time on speech that the first has normalised.
-        normaliser = VtlnNormaliser(self._train_vtln_gmm(speech), settings)
-        vtln_gmm = self._train_vtln_gmm([normaliser.normalise(bands, np.ones(len(bands), bool)) for bands in speech])
+        vtln_gmm = train_vtln_gmm(speech, settings, options.num_gauss, rng, self._make_reporter("VTLN"))
         if phase is None:
             first_noise, second_noise = draw_white_noise_pair(_PHASE_FRAMES, settings, rng)
             phase = compute_phase_variance(first_noise, second_noise, settings)
@@ -90,17 +88,9 @@ class ModelTrainer:
             return build_model()
 
         def save_snapshot(step: int, network: Network) -> None:
-            save_model(build_model(network), Path(snapshots or "", f"step-{step}.gvts"))
+            build_model(network).save(Path(snapshots or "", f"step-{step}.gvts"))
 
         return build_model(self._fitter.fit(checkpoint, self._report, save_snapshot if snapshots else None))
-
-    def _train_vtln_gmm(self, speech: list[Array]) -> DiagonalGmm:
-        band_count, component_count = self._settings.num_mel_bins, min(_VTLN_COMPONENTS, self._options.num_gauss)
-        frames = (
-            np.vstack(list(map(select_vtln_frames, speech)))
-            @ build_dct_matrix(min(_VTLN_CEPSTRA, band_count), band_count).T
-        )
-        return train_diagonal_gmm(frames, component_count, _VTLN_ITERATIONS, self._rng, self._make_reporter("VTLN"))
 
     def _make_reporter(self, part: str) -> Callable[[str], None]:
         return lambda text: self._report(f"{part}, {text}")

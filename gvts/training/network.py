@@ -19,7 +19,9 @@ class Block(nn.Module):
     def __init__(self, width: int, dilation: int, pools: bool, lookahead: int) -> None:
         """In a causal network, the block's output trails its input by `lookahead` steps."""
         super().__init__()
-        self.dilation, self.pools, self.lookahead = dilation, pools, lookahead
+        self.dilation = dilation
+        self.pools = pools
+        self.lookahead = lookahead
         self.norm = nn.LayerNorm(width)
         self.quantiser: nn.Module = nn.Identity()  # Export replaces it, with the linear layers that follow it.
         self.taps = nn.Linear(3 * width, width, bias=False)
@@ -40,12 +42,13 @@ class GainNetwork(nn.Module):
     def __init__(self, bands: int, width: int, live: bool = False, group: int = GROUP, lookahead: int = 1) -> None:
         """A step has `group` frames. `lookahead` is that of the `LAG` blocks whose dilation is 1."""
         super().__init__()
-        self.live, self.group = live, group
+        self.live = live
+        self.group = group
         self.from_frames = nn.Linear(2 * group * bands, width, bias=False)
         self.from_spectrum = nn.Linear(bands, width)
-        # A live summary is made anew at each step, so only every second block can afford one.
+        # A live summary is made anew at each step, which costs too much to do in every block.
         self.blocks = nn.ModuleList(
-            Block(width, dilation, pools=not live or index % 2 == 1, lookahead=lookahead * (dilation == 1))
+            Block(width, dilation, pools=not live or index % 2 == 1, lookahead=lookahead if dilation == 1 else 0)
             for index, dilation in enumerate(_DILATIONS)
         )
         self.norm = nn.LayerNorm(width)
@@ -64,9 +67,9 @@ class GainNetwork(nn.Module):
         by_step = log_bands.mean(2)
         spectrum = context.compute_spectrum(by_step)
         centred = (log_bands - spectrum[:, :, None]) / 3
-        height = 2 * torch.tanh((log_bands - context.compute_floor(by_step)[:, :, None]) / 5) - 1
+        level_above_floor = 2 * torch.tanh((log_bands - context.compute_floor(by_step)[:, :, None]) / 5) - 1
         with enable_autocast(log_bands.device) if self.training else nullcontext():
-            hidden = self.from_frames(torch.cat([centred, height], 3).flatten(2))
+            hidden = self.from_frames(torch.cat([centred, level_above_floor], 3).flatten(2))
             hidden = hidden + self.from_spectrum((spectrum - spectrum.mean(2, keepdim=True)) / 3)
             for block in self.blocks:
                 hidden = block(hidden, context)
@@ -79,7 +82,8 @@ class GainNetwork(nn.Module):
 
     def compute_gains(self, log_bands: Tensor) -> Tensor:
         """In and out: (batch, frames, bands). A causal network repeats the last frame, as when a stream ends."""
-        frame_count, lag = log_bands.shape[1], self.group * LAG * self.live
+        frame_count = log_bands.shape[1]
+        lag = self.group * LAG if self.live else 0
         padded = torch.cat([log_bands, log_bands[:, -1:].expand(-1, lag + -frame_count % self.group, -1)], 1)
         return self(padded.unflatten(1, (-1, self.group)))[0].flatten(1, 2)[:, lag : lag + frame_count]
 

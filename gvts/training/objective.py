@@ -34,7 +34,9 @@ class Objective(nn.Module):
     def __init__(self, states: int) -> None:
         """With no states there is no teacher."""
         super().__init__()
-        self.mfcc, self.gmm, self.teacher = Mfcc(), Gmm(), Teacher(states) if states else None
+        self.mfcc = Mfcc()
+        self.gmm = Gmm()
+        self.teacher = Teacher(states) if states else None
         self.register_buffer("dither", torch.tensor(compute_dither_spectrum()))
         self.register_buffer("filters", torch.tensor(build_mel_filters(ANALYSIS).T))
         self.register_buffer(
@@ -47,13 +49,15 @@ class Objective(nn.Module):
     def forward(self, network: Callable[[Tensor], Tensor], training_batch: TrainingBatch) -> Tensor:
         noisy, clean, response, is_clean = (torch.as_tensor(part).to(self.filters.device) for part in training_batch)
         dry = clean * response + self.dither * (1 - response).clamp(0)  # The clean speech through the microphone
-        heard_bands, dry_bands = self._compute_log_bands(noisy), self._compute_log_bands(dry)
-        log_gains = network(heard_bands)
+        noisy_bands, dry_bands = self._compute_log_bands(noisy), self._compute_log_bands(dry)
+        log_gains = network(noisy_bands)
         enhanced = noisy * torch.exp(log_gains.clamp(-30, 30) @ self.interpolation)
-        bands, predicted, target = self._compute_log_bands(enhanced), self.mfcc(enhanced), self.mfcc(clean)
+        bands = self._compute_log_bands(enhanced)
+        predicted = self.mfcc(enhanced)
+        target = self.mfcc(clean)
         # Only this term depends on a constant gain, which matters for audio and for recognisers without CMN.
         level = torch.maximum(
-            compute_speech_mean(dry_bands, dry_bands), compute_speech_mean(dry_bands, heard_bands) - _MAX_LEVEL_DROP
+            compute_speech_mean(dry_bands, dry_bands), compute_speech_mean(dry_bands, noisy_bands) - _MAX_LEVEL_DROP
         )
         losses = {
             "cepstra": _compute_huber_loss(predicted, target),

@@ -9,11 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from gvts.errors import require
-from gvts.eta import format_eta
+from gvts.progress import format_eta
 from gvts.training.hardware import configure_thread, disable_bfloat16_emulation, get_cpu_count
 from gvts.training.options import BATCHES_PER_STEP
 
-_MUON_RATE, _ADAM_RATE, _DECAY = 0.012, 0.0015, 0.03
+_MUON_RATE = 0.012
+_ADAM_RATE = 0.0015
+_DECAY = 0.03
 _WARM_UP_STEPS = 50
 _DECAY_FRACTION = 0.75  # The learning rate decays to zero over this last fraction of the steps.
 _STEPS_PER_REPORT = 50
@@ -26,7 +28,9 @@ class OptimisationLoop:
 
     def __init__(self, network: nn.Module, large: list[nn.Parameter], lr_scale: float = 1) -> None:
         """`lr_scale` multiplies the learning rates."""
-        self._weights, self._lr_scale, self.step = list(network.parameters()), lr_scale, 0
+        self._weights = list(network.parameters())
+        self._lr_scale = lr_scale
+        self.step = 0
         small = [weights for weights in self._weights if not any(weights is matrix for matrix in large)]
         # One for each matrix, so that the threads can step them in parallel.
         self.optimisers: list[torch.optim.Optimizer] = [
@@ -36,7 +40,9 @@ class OptimisationLoop:
 
     def run(self, loss: Loss, steps: int, threads: int = 0, batch_count: int = BATCHES_PER_STEP) -> Iterator[str]:
         """Yield a progress line every `_STEPS_PER_REPORT` steps."""
-        first, start_time, losses = self.step, time.monotonic(), []
+        first = self.step
+        start_time = time.monotonic()
+        losses = []
         with ThreadPoolExecutor(threads or min(get_cpu_count(), batch_count), initializer=configure_thread) as pool:
             while self.step < steps:
                 losses.append(self._run_step(pool, loss, steps, batch_count))

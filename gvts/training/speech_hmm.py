@@ -5,15 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from gvts.arrays import Array
+from gvts.enhancers.hmm.statistics import append_deltas, compute_speech_level
+from gvts.enhancers.hmm.vtln import VtlnNormaliser, select_vtln_frames
 from gvts.features.cepstra import build_dct_matrix
-from gvts.features.statistics import append_deltas, compute_speech_level
-from gvts.model.gmm import append_squares
+from gvts.features.settings import BandSettings
+from gvts.model.clean_model import SpeechHmm
+from gvts.model.gmm import DiagonalGmm, append_squares
 from gvts.model.posteriors import convert_to_posteriors
-from gvts.model.speech_hmm import SpeechHmm
 from gvts.training.gmm import train_diagonal_gmm
 
 _MAX_CEPSTRA = 20  # More than a recogniser uses, as spectral detail separates speech from noise.
 _TRANSITION_PSEUDOCOUNT = 0.003
+_VTLN_COMPONENTS = 48
+_VTLN_CEPSTRA = 13
+_VTLN_ITERATIONS = 6
 
 
 def train_speech_hmm(
@@ -29,7 +34,8 @@ def train_speech_hmm(
     gmm = train_diagonal_gmm(np.vstack(features), states, iterations, rng, report)
 
     parameters = gmm.compute_natural_parameters()
-    moments, pair_counts = np.zeros((states, 2 * bands + 1)), np.full((states, states), _TRANSITION_PSEUDOCOUNT)
+    moments = np.zeros((states, 2 * bands + 1))
+    pair_counts = np.full((states, states), _TRANSITION_PSEUDOCOUNT)
     for log_bands, level, frames in zip(utterances, levels, features, strict=True):
         posteriors = append_squares(frames) @ parameters
         convert_to_posteriors(posteriors)
@@ -46,3 +52,21 @@ def train_speech_hmm(
         np.mean(levels, keepdims=True),
     )
     return SpeechHmm(*(part.astype(np.float32) for part in parts))
+
+
+def train_vtln_gmm(
+    speech: list[Array],
+    settings: BandSettings,
+    max_components: int,
+    rng: np.random.Generator,
+    report: Callable[[str], None],
+) -> DiagonalGmm:
+    """It is trained twice, the second time on speech that the first has normalised."""
+    dct = build_dct_matrix(min(_VTLN_CEPSTRA, settings.num_mel_bins), settings.num_mel_bins)
+
+    def fit_gmm(utterances: list[Array]) -> DiagonalGmm:
+        frames = np.vstack([select_vtln_frames(log_bands) for log_bands in utterances]) @ dct.T
+        return train_diagonal_gmm(frames, min(_VTLN_COMPONENTS, max_components), _VTLN_ITERATIONS, rng, report)
+
+    normaliser = VtlnNormaliser(fit_gmm(speech), settings)
+    return fit_gmm([normaliser.normalise(log_bands, np.ones(len(log_bands), bool)) for log_bands in speech])

@@ -18,10 +18,12 @@ from gvts.training.optimisation import OptimisationLoop
 from gvts.training.options import BATCHES_PER_STEP
 
 _GROUP = 3  # Frames in a step. Each still gets scores of its own.
-_WIDTH, _BOTTLENECK = 384, 128
+_BOTTLENECK = 128
 _DILATIONS = 1, 1, 2, 2, 3
 _DROPOUT = 0.2
-_WINDOWS, _WINDOW_FRAMES = 8, 240  # In a batch
+# In a batch
+_WINDOWS = 8
+_WINDOW_FRAMES = 240
 _DEVIATION_FRAMES = 1000000
 
 
@@ -29,14 +31,14 @@ class Tdnn(nn.Module):
     deviation: Tensor  # One for all columns, so that all cepstra of the bands are as good as the bands.
     log_priors: Tensor
 
-    def __init__(self, columns: int, states: int) -> None:
+    def __init__(self, columns: int, states: int, width: int) -> None:
         super().__init__()
         self.register_buffer("deviation", torch.ones(()))
         self.register_buffer("log_priors", torch.zeros(states))
-        self.from_frames = nn.Linear(3 * _GROUP * columns, _WIDTH)
-        self.norms = nn.ModuleList(nn.LayerNorm(_WIDTH) for _ in _DILATIONS)
-        self.taps = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH, bias=False) for _ in _DILATIONS)
-        self.to_frames = nn.Sequential(nn.LayerNorm(_WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _GROUP * _BOTTLENECK))
+        self.from_frames = nn.Linear(3 * _GROUP * columns, width)
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in _DILATIONS)
+        self.taps = nn.ModuleList(nn.Linear(3 * width, width, bias=False) for _ in _DILATIONS)
+        self.to_frames = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, _GROUP * _BOTTLENECK))
         self.output = nn.Linear(_BOTTLENECK, states)
         self.columns = columns
 
@@ -68,10 +70,11 @@ class Tdnn(nn.Module):
     def from_bytes(cls, content: bytes) -> Tdnn:
         try:
             weights = torch.load(io.BytesIO(content), "cpu", weights_only=True)
-            network = cls(weights["from_frames.weight"].shape[1] // (3 * _GROUP), len(weights["log_priors"]))
+            width, input_count = weights["from_frames.weight"].shape
+            network = cls(input_count // (3 * _GROUP), len(weights["log_priors"]), width)
             network.load_state_dict(weights)
         except pickle.UnpicklingError, RuntimeError, LookupError, TypeError, EOFError, ValueError:
-            raise GvtsError("damaged, or not a model from `gvts train-tdnn`") from None
+            raise GvtsError("damaged, or not a model from `gvts recipe train-tdnn`") from None
         return network
 
 
@@ -87,7 +90,12 @@ def _draw_window_starts(frame_count: int, shape: tuple[int, ...], rng: np.random
 
 
 def train_tdnn(
-    aligned: Sequence[tuple[Array, Array]], states: int, steps: int, seed: int, report: Callable[[str], None]
+    aligned: Sequence[tuple[Array, Array]],
+    states: int,
+    width: int,
+    steps: int,
+    seed: int,
+    report: Callable[[str], None],
 ) -> Tdnn:
     """By cross-entropy. `aligned` has features, and a state for each of their frames."""
     device = select_device()
@@ -95,7 +103,7 @@ def train_tdnn(
     labels = torch.from_numpy(np.concatenate([alignment for _, alignment in aligned])).long().to(device)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = Tdnn(frames.shape[1], states).to(device)
+        network = Tdnn(frames.shape[1], states, width).to(device)
     network.deviation = frames[:: len(frames) // _DEVIATION_FRAMES + 1].float().std() + 1e-6
     network.log_priors = ((labels.bincount(minlength=states) + 1) / (len(labels) + states)).log()
 
@@ -104,7 +112,7 @@ def train_tdnn(
     def compute_loss(step: int, batch: int) -> Tensor:
         rng = np.random.default_rng([seed, step, batch])
         indices = (starts[step - 1, batch] + np.arange(_WINDOW_FRAMES)) % len(frames)
-        dropout_mask = (rng.random((len(_DILATIONS), _WINDOWS, 1, _WIDTH)) >= _DROPOUT) / (1 - _DROPOUT)
+        dropout_mask = (rng.random((len(_DILATIONS), _WINDOWS, 1, width)) >= _DROPOUT) / (1 - _DROPOUT)
         with enable_autocast(device):
             logits = network(frames[indices].float(), torch.tensor(dropout_mask, dtype=torch.float32, device=device))
         return functional.cross_entropy(logits.float().flatten(0, 1), labels[indices].flatten())

@@ -21,10 +21,17 @@ from gvts.training.simulation.voices import SPEEDS
 STRIDE = 3
 _MFCC = MfccSettings()
 _COLUMNS = 3 * _MFCC.num_ceps
-_COMPONENTS, _GMM_FRAMES, _GMM_ITERATIONS = 512, 200000, 10
+_COMPONENTS = 512
+_GMM_FRAMES = 200000
+_GMM_ITERATIONS = 10
 # Scales on log likelihoods. Predictions are softer than labels, so that an outlier cannot dominate the gradient.
-_LABEL_SCALE, _PREDICTION_SCALE = 0.5, 0.15
-_TEACHER_WIDTH, _TEACHER_COPIES, _TEACHER_EPOCHS, _TEACHER_BATCH, _TEACHER_FRAMES = 256, 3, 4, 16, 150
+_LABEL_SCALE = 0.5
+_PREDICTION_SCALE = 0.15
+_TEACHER_WIDTH = 256
+_TEACHER_COPIES = 3
+_TEACHER_EPOCHS = 4
+_TEACHER_BATCH = 16
+_TEACHER_FRAMES = 150
 
 
 def _compute_deltas(rows: Tensor) -> Tensor:
@@ -80,7 +87,8 @@ class Gmm(nn.Module):
         mfcc.deviations = frames.std(0) + 1e-3
         gmm = train_diagonal_gmm((frames / mfcc.deviations).numpy(), _COMPONENTS, _GMM_ITERATIONS, rng, report)
         parameters = torch.from_numpy(gmm.compute_natural_parameters())
-        self.label_parameters, self.prediction_parameters = _LABEL_SCALE * parameters, _PREDICTION_SCALE * parameters
+        self.label_parameters = _LABEL_SCALE * parameters
+        self.prediction_parameters = _PREDICTION_SCALE * parameters
         self.prediction_parameters[0] += (1 - _PREDICTION_SCALE) * torch.from_numpy(gmm.weights).log()
 
     def forward(self, predicted: Tensor, clean: Tensor) -> Tensor:
@@ -100,7 +108,8 @@ class _Splice(nn.Module):
 
     def __init__(self, taps: int, stride: int) -> None:
         super().__init__()
-        self.taps, self.stride = taps, stride
+        self.taps = taps
+        self.stride = stride
 
     def forward(self, rows: Tensor) -> Tensor:
         padded = functional.pad(rows, (0, 0, self.taps // 2, self.taps // 2))
@@ -124,12 +133,13 @@ class Teacher(nn.Module):
     ) -> None:
         """`aligned` has samples, and a state for each of their frames."""
         speech, alignments = zip(*_TEACHER_COPIES * list(aligned), strict=True)
-        voices = list(_extract_perturbed_features(speech, mfcc, rng))
+        feature_matrices = list(_extract_perturbed_features(speech, mfcc, rng))
         stretched = [
-            states[np.linspace(0, len(states) - 1, len(voice)).round().astype(int)]
-            for voice, states in zip(voices, alignments, strict=True)
+            states[np.linspace(0, len(states) - 1, len(features)).round().astype(int)]
+            for features, states in zip(feature_matrices, alignments, strict=True)
         ]
-        frames, labels = torch.cat(voices), torch.from_numpy(np.concatenate(stretched)).long()
+        frames = torch.cat(feature_matrices)
+        labels = torch.from_numpy(np.concatenate(stretched)).long()
         steps = 1 + _TEACHER_EPOCHS * len(frames) // (_TEACHER_BATCH * _TEACHER_FRAMES)
         optimiser = torch.optim.AdamW(self.parameters(), 0.004, weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1 - step / steps))

@@ -21,4 +21,8 @@ prepare_an4() {
 }
 
 run_stage 1 "speech, noise, lexicon and LM" prepare_an4
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

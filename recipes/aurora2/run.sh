@@ -15,4 +15,8 @@ require_directories corpus
 
 run_stage 1 "check and convert the corpus" prepare_corpus "$(compute_listing_digest "$corpus")" \
   aurora2 "--corpus=$corpus" "--byte-order=$byte_order" "--partial=$partial"
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

@@ -22,4 +22,8 @@ model_options=(--mono-gaussians $((gaussians / 15)) --leaves "$leaves" --gaussia
 run_stage 1 "check and convert the corpus; lexicon and LM" prepare_corpus "$(compute_listing_digest "$corpus" "$wsj0" ${lists:+"$lists"})" \
   aurora4 "--corpus=$corpus" "--wsj0=$wsj0" "--lists=$lists" "--lm=$lm" \
   "--sample-rate=$sample_rate" "--byte-order=$byte_order" "--partial=$partial"
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

@@ -30,15 +30,13 @@ read -ra source_names <<<"$sources"
 
 prepare_training_audio() {
   prepare_librispeech
-  local source parent
+  local source directory
   for source in "${source_names[@]}"; do
-    parent=$corpora
-    if [[ ! -d $parent/$source ]]; then
-      parent=$root/work/corpora
-      gvts download "$parent" "$source"
-    fi
-    run_step "$work/sources/$source" "$(compute_listing_digest "$parent/$source") $data_code" \
-      gvts prepare "$source" "--corpus=$parent/$source" "$work/sources/$source"
+    directory=''
+    [[ ! -d $corpora/$source ]] || directory=$corpora/$source
+    download_unless_given directory "$source"
+    run_step "$work/sources/$source" "$(compute_listing_digest "$directory") $data_code" \
+      gvts recipe prepare "$source" "--corpus=$directory" "$work/sources/$source"
   done
 }
 

@@ -12,7 +12,7 @@
 # shellcheck source=local/stages.sh
 source "$(dirname "$0")/../../local/stages.sh"
 
-experiment=$root/conf/evaluate.yaml model='' test='' graph='' extractor='' skip_bad=false lm_weights=default error_plots=()
+experiment=$root/conf/evaluate.yaml model='' test='' graph='' extractor='' skip_bad=false lm_weights='' error_plots=()
 start_recipe evaluate "model test graph extractor cer skip_bad" "$@"
 export skip_bad
 require_directories model test
@@ -22,9 +22,9 @@ system=$work/system
 
 import_directories() {
   rm -rf "$work/data" "$system"
-  gvts prepare own "--corpus=$test" "$work/data/test"
-  gvts import-system "--graph=$graph" "--extractor=$extractor" "--feature-config=$feature_config" \
-    "--lm-weight=${lm_weights/default/0}" "$model" "$system"
+  gvts recipe prepare own "--corpus=$test" "$work/data/test"
+  gvts recipe import-system "--graph=$graph" "--extractor=$extractor" "--feature-config=$feature_config" \
+    "--lm-weight=${lm_weights:-0}" "$model" "$system"
 }
 
 select_rows_for_system() {
@@ -32,7 +32,7 @@ select_rows_for_system() {
   sed "s/\bmfcc\b/$(<"$system/feature_type")/g" "$experiment" >"$work/rows.yaml"
   if [[ -z $rows && $experiment == "$root/conf/evaluate.yaml" && -f $system/supports_gvts2 ]]; then rows=all; fi
   experiment=$work/rows.yaml
-  row_list=$(gvts list-rows "--rows=$rows" "$experiment")
+  row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
 }
 
 make_test_features() { frozen=pretrained make_features; }

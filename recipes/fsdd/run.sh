@@ -16,9 +16,13 @@ start_recipe fsdd "corpora strings" "$@"
 prepare_fsdd() {
   find_corpora fsdd berlin_noise
   run_step "$work/corpus" "$(compute_listing_digest "$corpora"/{fsdd,berlin_noise}) $data_code" \
-    gvts prepare fsdd "--corpus=$corpora" "--strings=$strings" "$work/corpus"
+    gvts recipe prepare fsdd "--corpus=$corpora" "--strings=$strings" "$work/corpus"
   prepare_corpus "$(compute_digest "$work/corpus")" aurora2 "--corpus=$work/corpus" --partial=true
 }
 
 run_stage 1 "join the digits, add noise, and read them as Aurora-2" prepare_fsdd
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

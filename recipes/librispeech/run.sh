@@ -20,12 +20,9 @@ set_model_options
 echo "On two cores the usual rows take about 30 minutes, and each other about 5. Allow 4 GB of disk."
 
 prepare_recorded_speech() {
-  if [[ -z $sig ]]; then
-    sig=$root/work/corpora/sig
-    gvts download "$root/work/corpora" sig
-  fi
+  download_unless_given sig sig
   require_directories sig
-  run_step "$work/sig" "$(compute_listing_digest "$sig") $data_code" gvts prepare sig "--corpus=$sig" "$work/sig"
+  run_step "$work/sig" "$(compute_listing_digest "$sig") $data_code" gvts recipe prepare sig "--corpus=$sig" "$work/sig"
   ln -sfn "$work"/sig/sig_{dev,test} "$work/data/"
 }
 
@@ -34,4 +31,8 @@ if [[ $test_set == sig_* ]]; then
   [[ $example != auto || $command_line == *--example* ]] || example=none # Its licence may not allow copies.
   run_stage 1 "recorded speech" prepare_recorded_speech
 fi
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

@@ -11,10 +11,7 @@ set_model_options() {
 prepare_librispeech() {
   [[ -z $corpus ]] || require_directories corpus
   find_corpora berlin_noise air
-  if [[ -z $corpus ]]; then
-    corpus=$root/work/corpora/librispeech
-    gvts download "$root/work/corpora" librispeech
-  fi
+  download_unless_given corpus librispeech
   prepare_corpus "$(compute_listing_digest "$corpus" "$corpora"/{berlin_noise,air})" \
     librispeech "--corpus=$corpus" "--corpora=$corpora" "--lm=$lm" "--partial=$partial"
 }

@@ -26,10 +26,14 @@ import_directories() {
   # Copying lists is cheap, and only so is changed audio noticed.
   rm -rf "$work/data" "$work/lang"
   cp -RL "$lang" "$work/lang"
-  gvts prepare own "--corpus=$train" "$work/data/train_clean"
-  gvts prepare own "--corpus=$test" "$work/data/test"
-  [[ -z $dev ]] || gvts prepare own "--corpus=$dev" "$work/data/dev"
+  gvts recipe prepare own "--corpus=$train" "$work/data/train_clean"
+  gvts recipe prepare own "--corpus=$test" "$work/data/test"
+  [[ -z $dev ]] || gvts recipe prepare own "--corpus=$dev" "$work/data/dev"
 }
 
 run_stage 1 "copy and check the lists" import_directories
-compare_front_ends
+check_experiment
+run_stage 2 "clean-speech models and features" for_each_row make_features
+run_stage 3 "acoustic models and graphs" for_each_row train_model
+run_stage 4 "decoding" for_each_row decode
+run_stage 5 "tables and report" write_reports

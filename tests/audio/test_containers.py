@@ -36,7 +36,9 @@ def write_container(name, codec, tracks=({0: NOISE},), video_seconds=0, **option
             for start, samples in track.items():
                 for offset in range(0, len(samples), 1600):
                     frame = av.AudioFrame.from_ndarray(samples[None, offset : offset + 1600], "s16", "mono")
-                    frame.rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), start * RATE + offset
+                    frame.rate = RATE
+                    frame.time_base = Fraction(1, RATE)
+                    frame.pts = start * RATE + offset
                     file.mux(stream.encode(frame))
             file.mux(stream.encode(None))
     return Path(name).read_bytes()

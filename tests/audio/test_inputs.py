@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from support import (
+    TOOL_NAMES,
     assert_tables_close,
     compute_gvts_features,
     encode_to_pipe,
@@ -20,7 +21,6 @@ from support import (
 )
 
 import gvts
-from gvts.cli.main import TOOLS
 
 
 def compute_features_of(location, *options):
@@ -273,11 +273,11 @@ def test_huge_sizes_are_refused_under_a_memory_cap(line, cause, wav_scp):
     assert process.returncode == 1 and cause in get_error_line(process.stderr)
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", TOOL_NAMES)
 def test_help_has_an_example(tool, capsys):
-    run_cli_successfully(tool, "--help")
+    run_cli_successfully(*tool.split(), "--help")
     assert f"Example: gvts {tool} " in capsys.readouterr().out
-    assert "expected" in get_cli_error(tool, *["one", "two"] * (tool == "info"))
+    assert "expected" in get_cli_error(*tool.split(), *(["one", "two"] if tool == "info" else []))
 
 
 def test_library_refuses_several_channels_and_unknown_options(samples):

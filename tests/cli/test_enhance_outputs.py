@@ -64,7 +64,8 @@ def test_large_wav_is_written_as_rf64(noisy, monkeypatch):
 @pytest.mark.parametrize("name", ["out.flac", "out.ogg", "out.mp3", "out.wav"])
 def test_full_disk_in_the_last_block_keeps_the_earlier_output(name):
     run_cli_successfully("enhance", "noisy/a.wav", name)
-    before, limit = read_tree(), Path(name).stat().st_size - 50
+    before = read_tree()
+    limit = Path(name).stat().st_size - 50
     process = run_shell(
         f"gvts enhance --overwrite noisy/a.wav {name}",
         check=False,
@@ -144,7 +145,8 @@ def test_data_directory_is_listed_a_bounded_number_of_times(noisy, monkeypatch):
     write_wav_scp({f"u{index}": noisy[:800] for index in range(5)}, directory="data")
     for index in range(40):
         Path(f"data/list{index}").touch()
-    calls, scandir = [], os.scandir
+    calls = []
+    scandir = os.scandir
     monkeypatch.setattr(os, "scandir", lambda *arguments: calls.append(arguments) or scandir(*arguments))
     run_cli_successfully("enhance", "data", "new")
     assert len(calls) < 10
@@ -159,7 +161,7 @@ def test_private_inputs_give_private_outputs():
     Path("noisy/b.wav").chmod(0o600)
     for arguments in (["data", "new"], ["noisy", "clean"], ["noisy/b.wav", "b.wav"], ["scp:data/wav.scp", "cut"]):
         run_cli_successfully("enhance", *arguments)
-    run_cli_successfully("prepare", "--corpus=data", "own", "imported")
+    run_cli_successfully("recipe", "prepare", "--corpus=data", "own", "imported")
     run_shell("make_gmfcc.sh data log feats")
     for path in ("new", "new/text", "clean", "clean/b.wav", "b.wav", "cut", "imported", *Path("feats").iterdir()):
         assert not stat.S_IMODE(os.stat(path).st_mode) & 0o077, path
@@ -208,7 +210,7 @@ def test_audio_from_a_list_is_no_more_readable_than_its_source(location, source_
     run_cli_successfully("enhance", "data", "new")
     run_cli_successfully("enhance", "--segments=segments", "scp:data/wav.scp", "cut")
     run_cli_successfully("enhance", "scp:data/wav.scp", "ark:clean.ark")
-    run_cli_successfully("copy-audio", "scp:data/wav.scp", "ark:copy.ark")
+    run_cli_successfully("recipe", "copy-audio", "scp:data/wav.scp", "ark:copy.ark")
     assert {get_mode(name) for name in ("new/audio/u.wav", "cut/s.wav", "clean.ark", "copy.ark")} == {expected}
 
 
@@ -248,11 +250,11 @@ def test_concurrent_runs_do_not_replace_each_others_files():
     assert Path("out.ark").read_text() == "other\n"
 
 
-@pytest.mark.parametrize("size_limit", [10, 5000])
-def test_failed_write_is_not_a_bad_recording(size_limit, noisy):
+@pytest.mark.parametrize(("size_limit", "thread_count"), [(10, 1), (5000, 1), (5000, 2)])
+def test_failed_write_is_not_a_bad_recording(size_limit, thread_count, noisy):
     soundfile.write("noisy/0.wav", noisy[:800], 16000)
     process = run_shell(
-        "gvts enhance --skip-bad noisy clean",
+        f"gvts enhance --skip-bad --num-threads={thread_count} noisy clean",
         check=False,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size_limit, size_limit)),
     )

@@ -65,7 +65,7 @@ def test_limit_is_shared_by_fast_gains_and_a_steady_filter(limit, fast, monkeypa
         gains = np.where(np.arange(48) < first_band, 0, -30).astype(np.float32)
         monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (0 * log_bands + gains, []))
         hertz, (before, after) = signal.welch(
-            np.array([noise, gvts.enhance(noise, 16000, max_reduction=limit, full_scale=32768)]), 16000
+            np.array([noise, gvts.enhance(noise, 16000, strength=1, max_reduction=limit, full_scale=32768)]), 16000
         )
         return [10 * np.log10(before[part].sum() / after[part].sum()) for part in (hertz < 600, hertz > 5000)]
 
@@ -173,7 +173,7 @@ def test_directory_keeps_its_file_names(noisy):
         ("noisy.wav ark:out", "so the input must be one"),
         ("absent.wav out.wav", "cannot read absent.wav"),
         ("--sample-frequency=8000 noisy.wav out.wav", "is not for this kind of input"),
-        (f"--model={ROOT}/tests/data/format2.gvts noisy.wav out.wav", "needs a model of format 3"),
+        (f"--model={ROOT}/tests/data/format2.gvts noisy.wav out.wav", "has no network"),
     ],
 )
 def test_invalid_usage_changes_no_file(words, cause, noisy):

@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, get_cli_error, run_cli_successfully
+from support import ROOT, TOOL_NAMES, get_cli_error, run_cli_successfully
 
 import gvts
-from gvts.cli.main import TOOLS
 
 
 def test_version_is_consistent(capsys):
@@ -25,7 +24,7 @@ def test_version_is_consistent(capsys):
 @pytest.mark.parametrize(
     ("model", "expected_lines"),
     [
-        ([], ["Shipped as: base-3", "for whole utterances", "model gmm8k-1, alpha 0.05"]),
+        ([], ["Shipped as: base-4", "for whole utterances", "model gmm8k-1, alpha 0.05"]),
         (["live-1"], ["Shipped as: live-1", "4 frames behind"]),
         ([ROOT / "tests/data/format1.gvts"], ["Shipped as: none", "Format:     1", "0.05, with GMN", "hmm (the"]),
         ([ROOT / "tests/data/format2.gvts"], ["Format:     2", "refines"]),
@@ -33,15 +32,15 @@ def test_version_is_consistent(capsys):
 )
 def test_info_describes_the_model(model, expected_lines, capsys):
     run_cli_successfully("info", *model)
-    output_text = capsys.readouterr().out
-    assert all(expected in output_text for expected in expected_lines)
+    messages = capsys.readouterr().out
+    assert all(expected in messages for expected in expected_lines)
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", TOOL_NAMES)
 def test_help_has_short_sections(tool, capsys):
-    run_cli_successfully(tool, "--help")
-    output_text = capsys.readouterr().out
-    groups = [re.findall(r"^  (--[\w-]+)=", part, re.MULTILINE) for part in output_text.split("\n\n")]
+    run_cli_successfully(*tool.split(), "--help")
+    messages = capsys.readouterr().out
+    groups = [re.findall(r"^  (--[\w-]+)=", part, re.MULTILINE) for part in messages.split("\n\n")]
     listed = [name for group in groups for name in group]
     assert len(listed) == len(set(listed)) and max(map(len, groups)) <= 16
     assert tool != "compensate" or listed[:3] == ["--config", "--method", "--output"]
@@ -49,17 +48,14 @@ def test_help_has_short_sections(tool, capsys):
 
 def test_progress_has_a_total_and_the_time_left(wav_scp, monkeypatch):
     monkeypatch.setattr("time.monotonic", count(step=100).__next__)
-    output_text = run_cli_successfully("compute-mfcc", wav_scp, "ark:out.ark")
-    assert (
-        re.search(r"1 of 3 utterances, 0:\d\d:\d\d left", output_text)
-        and "3 of 3 utterances, 0:00:00 left" in output_text
-    )
+    messages = run_cli_successfully("compute-mfcc", wav_scp, "ark:out.ark")
+    assert re.search(r"1 of 3 utterances, 0:\d\d:\d\d left", messages) and "3 of 3 utterances, 0:00:00 left" in messages
     assert "\n2 utterances\n" in run_cli_successfully("compute-mfcc", "scp:cat wav.scp |", "ark:out.ark")
 
 
 def test_audio_given_as_a_list_is_refused(wav_scp):
-    output_text = get_cli_error("compensate", "scp:u0.wav", "ark:out.ark")
-    assert "is audio, not a list" in output_text
+    messages = get_cli_error("compensate", "scp:u0.wav", "ark:out.ark")
+    assert "is audio, not a list" in messages
     assert "Done 1 utterances" in run_cli_successfully("compensate", "u0.wav", "ark:out.ark")
 
 

@@ -63,7 +63,8 @@ def test_second_rate_is_an_error_if_the_rate_selects_the_gmm(rates, samples):
 
 @pytest.mark.parametrize(("rate", "option"), [(8000, "allow_upsample"), (48000, "allow_downsample")])
 def test_resampling_gives_16_khz_with_and_without_gvts(rate, option, samples):
-    audio, flag = write_wav_scp({"u": samples}, rate), "--" + option.replace("_", "-")
+    audio = write_wav_scp({"u": samples}, rate)
+    flag = "--" + option.replace("_", "-")
     at_16_khz = {"sample_frequency": 16000, option: True, "seed": "u"}
     expected = gvts.compensate(samples, rate, "gmm16k-1", method="gvts2", **at_16_khz)
     np.testing.assert_array_equal(compute_gvts_features("compensate", "--method=gvts2", flag, audio)["u"], expected)

@@ -31,15 +31,15 @@ def estimate_environment(samples, model, **options):
     return gvts.estimate(samples, 16000, model, full_scale=32768, **options)
 
 
-def compute_error_ratio(held_out, model, **options):
+def compute_error_ratio(held_out, model, measure, **options):
     """How far noise moves compensated features, over how far it moves plain gMFCCs."""
 
-    def compute_damage(extract):
-        return np.mean([compute_distance(extract(add_noise(clean)), extract(clean)) for clean in held_out])
+    def compute_error(extract):
+        return np.mean([measure(extract(add_noise(clean)), extract(clean)) for clean in held_out])
 
     plain = {name: value for name, value in options.items() if name == "use_energy"}
-    compensated = compute_damage(lambda samples: gvts.compensate(samples, 16000, model, **options))
-    return compensated / compute_damage(lambda samples: gvts.compute_gmfcc(samples, 16000, **plain))
+    compensated = compute_error(lambda samples: gvts.compensate(samples, 16000, model, **options))
+    return compensated / compute_error(lambda samples: gvts.compute_gmfcc(samples, 16000, **plain))
 
 
 def test_gmfcc_is_the_dct_of_normalised_genlog_bands(wav_scp):
@@ -68,7 +68,9 @@ def test_gmfcc_is_the_dct_of_normalised_genlog_bands(wav_scp):
     ids=str,
 )
 def test_noise_is_reduced(options, held_out, model):
-    assert compute_error_ratio(held_out, model, **options) < 0.95
+    """Noise mostly moves the means, which CMN removes anyway, so less of the gain is left after CMN."""
+    assert compute_error_ratio(held_out, model, lambda x, y: np.abs(x - y).mean(), **options) < 0.8
+    assert compute_error_ratio(held_out, model, compute_distance, **options) < 0.95
 
 
 def test_without_its_network_a_model_is_that_of_train_gmm(samples, model):
@@ -90,7 +92,7 @@ def test_other_models_restore_the_bands(settings, training, held_out):
 @pytest.mark.parametrize("option", [{"phase_variance": True}, {"channel_variance": True}, {"estimator": "map"}])
 def test_each_further_term_takes_effect(option, samples, model):
     with_it, without = (
-        estimate_environment(add_noise(samples), model, method="gvts2", **user_options) for user_options in (option, {})
+        estimate_environment(add_noise(samples), model, method="gvts2", **options) for options in (option, {})
     )
     assert 1e-3 < np.abs(with_it.speech - without.speech).mean() < 1
 
@@ -136,17 +138,16 @@ def trim_pauses(samples):
     return samples[loud[0] : loud[-1]]
 
 
-def test_papers_estimate_takes_edge_speech_for_noise(held_out):
-    """Why `allowed` cannot hold its methods to a fixed bound."""
+def test_edge_estimate_leaves_out_speech_that_the_papers_takes_for_noise(held_out):
+    """The paper's error here is why `get_error_bound` cannot hold its methods to a fixed bound."""
+    paper_errors = []
     errors = []
     for trimmed in map(trim_pauses, held_out[:4]):
         noise = draw_white_noise(trimmed, 15)
-        errors.append(
-            np.median(
-                compute_edge_noise(trimmed + noise) - gvts.compute_fbank(noise, 16000, full_scale=32768).mean(axis=0)
-            )
-        )
-    assert np.mean(errors) > 1
+        true, log_bands = (gvts.compute_fbank(x, 16000, full_scale=32768) for x in (noise, trimmed + noise))
+        paper_errors.append(np.median(compute_edge_noise(trimmed + noise) - true.mean(axis=0)))
+        errors.append(np.median(gvts.estimate_edge_noise(log_bands) - true.mean(axis=0)))
+    assert np.mean(paper_errors) > 1 and abs(np.mean(errors)) < 0.8 * np.mean(paper_errors)
 
 
 @pytest.mark.parametrize(("pause", "snr"), [(0, 15), (8000, 30)])

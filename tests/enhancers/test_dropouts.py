@@ -32,7 +32,8 @@ EDITS = {
 @each_method
 @pytest.mark.parametrize("edit", EDITS)
 def test_dropouts_change_neither_noise_estimate_nor_speech(edit, method, held_out, model):
-    errors, changes = [], []
+    errors = []
+    changes = []
     for samples in held_out:
         paused = np.pad(samples, 4800)
         noise = draw_white_noise(paused, 10)
@@ -76,8 +77,8 @@ def test_dropouts_are_concealed_in_each_chunk(held_out, model):
 
 def test_ordinary_audio_is_unchanged(speech):
     settings = GmfccSettings()
-    observed = benchmark.make_evaluation_sets(speech["dev"], noises.generate_noises(16000, 5), 16000, fraction=0.2)
-    analysed = [analyse_audio(utterance.samples, 16000, settings, "") for utterance in observed]
+    utterances = benchmark.make_evaluation_sets(speech["dev"], noises.generate_noises(16000, 5), 16000, fraction=0.2)
+    analysed = [analyse_audio(utterance.samples, 16000, settings, "") for utterance in utterances]
     is_changed = [
         conceal_dropouts(frames, split_into_chunks(len(frames.valid_mask), settings)) is not frames
         for frames in analysed

@@ -8,13 +8,14 @@ from scipy import fft, special, stats
 
 import gvts
 from gvts import phase_variance
+from gvts.enhancers.hmm.forward_backward import convert_to_sequence_posteriors
 from gvts.enhancers.vts.gvts import compute_channel_jacobian, compute_phase_jacobian, linearise
 from gvts.enhancers.vts.phase import compute_phase_factors
 from gvts.features.genlog import apply_genlog, invert_genlog
 from gvts.features.settings import BandSettings
 from gvts.model.domain import Domain
 from gvts.model.gmm import append_squares
-from gvts.model.posteriors import convert_to_posteriors, convert_to_sequence_posteriors
+from gvts.model.posteriors import convert_to_posteriors
 from gvts.training.gmm import train_diagonal_gmm
 from gvts.training.sampling import ReservoirSampler
 
@@ -35,12 +36,12 @@ def test_genlog_is_box_cox_and_has_an_inverse(alpha):
 
 @pytest.mark.parametrize("alpha", ALPHAS)
 def test_jacobians_equal_finite_differences(alpha):
-    speech, noise, channel = draw_normal(1, 5, 2, 6, 40), draw_normal(2, 5, 1, 6), draw_normal(3, 0, 1, 6)
+    speech = draw_normal(1, 5, 2, 6, 40)
+    noise = draw_normal(2, 5, 1, 6)
+    channel = draw_normal(3, 0, 1, 6)
     linear = linearise(speech, noise, channel, np.float32(alpha))
-    j_h, j_lambda = (
-        compute_channel_jacobian(linear, speech, channel, alpha),
-        compute_phase_jacobian(linear, speech, noise, alpha),
-    )
+    j_h = compute_channel_jacobian(linear, speech, channel, alpha)
+    j_lambda = compute_phase_jacobian(linear, speech, noise, alpha)
 
     def mix_genlogs(x, w, h, phase):
         x, w, h = (special.inv_boxcox(value, alpha) for value in (x, w, h))
@@ -62,7 +63,8 @@ def test_extreme_ratios_stay_finite():
 
 def test_variances_pass_through_the_cepstral_jacobian():
     dct = fft.dct(np.eye(9), norm="ortho", axis=0)[:5]
-    slopes, variances = draw_normal(4, 0.5, 0.3, 9, 7), draw_normal(5, 0, 1, 10, 7) ** 2
+    slopes = draw_normal(4, 0.5, 0.3, 9, 7)
+    variances = draw_normal(5, 0, 1, 10, 7) ** 2
     actual = Domain(9, 5).propagate_variances(slopes, variances)
     for m, stream in itertools.product(range(7), (slice(5), slice(5, 10))):
         jacobian = dct @ np.diag(slopes[:, m]) @ np.linalg.pinv(dct)
@@ -80,7 +82,8 @@ def test_posteriors_are_scipys(mean):
 
 def test_sequence_posteriors_equal_a_sum_over_all_paths():
     rng = np.random.default_rng(7)
-    start, transitions = np.float32([0.2, 0.3, 0.5]), rng.dirichlet([4] * 3, 3).astype(np.float32)
+    start = np.float32([0.2, 0.3, 0.5])
+    transitions = rng.dirichlet([4] * 3, 3).astype(np.float32)
     scores = draw_normal(8, 0, 0.7, 6, 3)
     expected = np.zeros(scores.shape)
     for path in map(np.array, itertools.product(range(3), repeat=6)):

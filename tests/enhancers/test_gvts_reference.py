@@ -22,7 +22,8 @@ def linearise(mu_x, mu_w, mu_h, alpha):
         g = mu_h + np.log(1 + v)
         return g, mu_x + g, 1 / (1 + v), 1 / (1 + v), v / (1 + v), 2 * np.sqrt(v) / (1 + v)
     v = (mu_w / (mu_x * mu_h)) ** (1 / alpha)
-    g, slope = mu_h * (1 + v) ** alpha, (1 + v) ** (alpha - 1)
+    g = mu_h * (1 + v) ** alpha
+    slope = (1 + v) ** (alpha - 1)
     return (
         g,
         mu_x * g,
@@ -35,15 +36,19 @@ def linearise(mu_x, mu_w, mu_h, alpha):
 
 class Reference:
     def __init__(self, model, power):
-        self.model, self.alpha = model, model.settings.alpha
-        identity, scale = np.eye(power.shape[1]), self.alpha or 1
+        self.model = model
+        self.alpha = model.settings.alpha
+        identity = np.eye(power.shape[1])
+        scale = self.alpha or 1
         self.dct = fft.dct(identity, norm="ortho", axis=0)[:13] if model.domain == "cepstra" else identity
         # The model stores GenLog values, which are (X^alpha - 1) / alpha.
         self.mu_x = scale * model.gmm.means.astype(float) @ np.linalg.pinv(self.dct).T + bool(self.alpha)
-        self.sigma_x, self.variance_floor = scale**2 * model.gmm.variances.astype(float), scale**2 * 1e-3
+        self.sigma_x = scale**2 * model.gmm.variances.astype(float)
+        self.variance_floor = scale**2 * 1e-3
         self.y = compress(power, self.alpha)
         edges = self.y[np.r_[:EDGE_FRAMES, -EDGE_FRAMES:0]]
-        self.mu_w, self.sigma_w = edges.mean(axis=0), (edges @ self.dct.T).var(axis=0)
+        self.mu_w = edges.mean(axis=0)
+        self.sigma_w = (edges @ self.dct.T).var(axis=0)
 
     def propagate(self, slopes, variances):
         jacobian = self.dct @ np.diag(slopes) @ np.linalg.pinv(self.dct)
@@ -51,7 +56,8 @@ class Reference:
 
     def remove_noise(self, mu_h, sigma_h, options):
         """The estimate of X H."""
-        log_likelihoods, proposals = [], []
+        log_likelihoods = []
+        proposals = []
         for weight, mu_x, sigma_x in zip(self.model.gmm.weights, self.mu_x, self.sigma_x, strict=True):
             g, mu_y, j_x, j_h, j_w, j_lambda = linearise(mu_x, self.mu_w, mu_h, self.alpha)
             sigma_y = self.propagate(j_x, sigma_x) + self.propagate(j_w, self.sigma_w) + self.propagate(j_h, sigma_h)
@@ -72,7 +78,8 @@ class Reference:
         )
 
     def compute_features(self, options):
-        mu_h, sigma_h = compress(np.ones(self.y.shape[1]), self.alpha), np.zeros(len(self.dct))
+        mu_h = compress(np.ones(self.y.shape[1]), self.alpha)
+        sigma_h = np.zeros(len(self.dct))
         if options["method"] == "gvts1":
             x = self.remove_noise(mu_h, sigma_h, options)
         else:

@@ -25,8 +25,8 @@ from gvts.audio.scale import round_to_int16
 from gvts.features.bands import get_band_analyser
 from gvts.features.mel import compute_band_edges
 from gvts.features.settings import FbankSettings
+from gvts.model.clean_model import load_shipped_model
 from gvts.model.network import Network
-from gvts.model.shipped import load_shipped_model
 
 HIRES = "--use-energy=false --num-mel-bins=40 --num-ceps=40 --low-freq=20 --high-freq=-400"
 
@@ -77,12 +77,15 @@ def test_with_a_gain_of_one_the_features_are_kaldis(tool, options, wav_scp, monk
 )
 def test_gains_match_an_equivalent_filter(options, monkeypatch):
     """A known filter and a known envelope, on white noise."""
-    noise, settings = np.random.default_rng(0).normal(0, 1000, 32000), FbankSettings(**options)
-    network, taps, envelope = load_shipped_model().network, [1, 0.6], np.exp(np.sin(np.arange(32000) / 1500))
+    noise = np.random.default_rng(0).normal(0, 1000, 32000)
+    settings = FbankSettings(**options)
+    network = load_shipped_model().network
+    taps = [1, 0.6]
+    envelope = np.exp(np.sin(np.arange(32000) / 1500))
     response = np.abs(signal.freqz(taps, 1, compute_band_edges(network.analysis)[1:-1], fs=16000)[1])
     log_gains = 2 * np.log(np.outer(envelope[200:-199:160], response), dtype=np.float32)
     monkeypatch.setattr(Network, "compute_gains", lambda *_: (log_gains, []))
-    actual = compute_enhanced_bands(noise, use_energy=True, **options)
+    actual = compute_enhanced_bands(noise, strength=1, use_energy=True, **options)
     power, energy = get_band_analyser(settings).analyse_utterance(signal.lfilter(taps, 1, noise) * envelope)
     assert np.abs(actual[:, 1:] - np.log(power))[3:-3].mean() < 0.1
     assert np.abs(actual[:, 0] - np.log(energy))[3:-3].mean() < 0.1
@@ -99,19 +102,19 @@ def test_reverberation_is_removed(held_out):
 
 @pytest.mark.parametrize("rate", [8000, 22050, 48000])
 def test_network_input_matches_resampled_audio(rate, samples, monkeypatch):
-    observed, audio = [], signal.resample_poly(10.0 * add_noise(samples[:8000]), rate, 16000)
-    monkeypatch.setattr(
-        Network, "compute_gains", lambda _, log_bands: (observed.append(log_bands) or 0 * log_bands, [])
-    )
+    inputs = []
+    audio = signal.resample_poly(10.0 * add_noise(samples[:8000]), rate, 16000)
+    monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (inputs.append(log_bands) or 0 * log_bands, []))
     compute_enhanced_bands(audio, rate)
     compute_enhanced_bands(signal.resample(audio, 8000), 16000)
-    errors = observed[0][2:20] - observed[1][2:20]
+    errors = inputs[0][2:20] - inputs[1][2:20]
     # Above 4 kHz, audio at 8 kHz has only dither, which matches on average.
     assert np.abs(errors[:, 1:34]).mean() < 0.1 and np.abs(errors[:, 38:].mean()) < 0.15
 
 
 def test_output_does_not_choose_the_method(samples):
-    noisy, shape = add_noise(samples), {"cepstral_lifter": 0, "use_energy": False}
+    noisy = add_noise(samples)
+    shape = {"cepstral_lifter": 0, "use_energy": False}
     expected = fft.dct(compute_enhanced_bands(noisy), norm="ortho")[:, :13]
     np.testing.assert_allclose(gvts.compensate(noisy, 16000, output="mfcc", **shape), expected, atol=1e-3)
     np.testing.assert_allclose(gvts.compensate(noisy, 16000, alpha=0, gmn=False, **shape), expected, atol=1e-3)
@@ -156,8 +159,10 @@ def test_kaldis_vad_finds_the_speech_again(held_out):
 
     clean = write_wav_scp({f"u{n}": np.pad(x, 4000, "reflect") for n, x in enumerate(held_out)}, directory="clean")
     noisy = {f"u{n}": round_to_int16(add_noise(np.pad(x, 4000, "reflect"))) for n, x in enumerate(held_out)}
-    noisy, truth = write_wav_scp(noisy, directory="noisy"), detect_speech("compute-mfcc", clean)
-    plain, enhanced = detect_speech("compute-mfcc", noisy), detect_speech("compensate", "--output=mfcc", noisy)
+    noisy = write_wav_scp(noisy, directory="noisy")
+    truth = detect_speech("compute-mfcc", clean)
+    plain = detect_speech("compute-mfcc", noisy)
+    enhanced = detect_speech("compensate", "--output=mfcc", noisy)
     assert np.mean(enhanced != truth) < 0.6 * np.mean(plain != truth)
 
 
@@ -174,7 +179,9 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_edits_do_not_change_speech_frames(edit, model, tolerance, held_out):
     """On gMFCCs, whose GMN must leave the pauses out. Among long pauses, base-3 leaves 4 dB more noise, base-2 2 dB."""
-    (delay, change), moved, scales = EDITS[edit], [], []
+    delay, change = EDITS[edit]
+    moved = []
+    scales = []
     for samples in held_out:
         noisy = np.r_[draw_white_noise(samples, 10)[-4000:], add_noise(samples)]
         before = gvts.compensate(noisy, 16000, model, gmn=True, full_scale=32768)[30:-10]
@@ -208,7 +215,7 @@ def test_chunk_boundaries_are_continuous(monkeypatch):
     """A stand-in whose gain is each frame's own level shows any frame out of place."""
     monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (0 * log_bands - log_bands[:, -1:], []))
     noise = np.random.default_rng(0).normal(0, 100, 16000 * 70) * np.repeat(np.tile([1, 9, 3, 20], 1750), 160)
-    assert np.ptp(compute_enhanced_bands(noise, num_mel_bins=48)[:, -1]) < 1e-3
+    assert np.ptp(compute_enhanced_bands(noise, strength=1, num_mel_bins=48)[:, -1]) < 1e-3
 
 
 def test_frames_may_be_shorter_than_those_of_the_network(samples):

@@ -31,7 +31,8 @@ def changing_noise(held_out):
 def test_tracking_follows_changing_noise(changing_noise):
     speech, noise = changing_noise
     true_noise = gvts.compute_fbank(noise, 16000, full_scale=32768)
-    log_bands, clean = gvts.compute_fbank(speech + noise, 16000, full_scale=32768), gvts.compute_fbank(speech, 16000)
+    log_bands = gvts.compute_fbank(speech + noise, 16000, full_scale=32768)
+    clean = gvts.compute_fbank(speech, 16000)
     edge_error, tracking_error = (
         np.abs(estimate(log_bands) - true_noise).mean() for estimate in (gvts.estimate_edge_noise, gvts.track_noise)
     )

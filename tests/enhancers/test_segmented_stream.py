@@ -8,7 +8,7 @@ import soundfile
 from support import run_cli_successfully, write_wav_scp
 
 import gvts
-from gvts.enhancers.segmented_stream import SegmentedStream
+from gvts.enhancers.gains.segmented_stream import SegmentedStream
 
 
 class DelayedCopy:

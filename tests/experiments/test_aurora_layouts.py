@@ -13,8 +13,8 @@ from gvts.experiments.corpora import wsj
 from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_transcripts
 
-AURORA2 = "prepare", "aurora2", "--corpus=aurora2"
-AURORA4 = "prepare", "aurora4", "--corpus=aurora4", "--wsj0=wsj0"
+AURORA2 = "recipe", "prepare", "aurora2", "--corpus=aurora2"
+AURORA4 = "recipe", "prepare", "aurora4", "--corpus=aurora4", "--wsj0=wsj0"
 
 
 @pytest.fixture(scope="module")
@@ -154,12 +154,10 @@ def test_aurora4_errors_are_reported():
 
 
 def test_transcripts_are_normalised():
-    output_text = (
+    messages = (
         r"[<door_slam] I\. b\. <said> ten \%PERCENT \.POINT ~ . [cough] \-\-DASH [phone/] *so* lo:ng \,COMMA [x>]"
     )
-    assert (
-        " ".join(wsj.normalise_transcript(output_text)) == "I. B. SAID TEN PERCENT POINT <NOISE> -DASH SO LONG ,COMMA"
-    )
+    assert " ".join(wsj.normalise_transcript(messages)) == "I. B. SAID TEN PERCENT POINT <NOISE> -DASH SO LONG ,COMMA"
 
 
 def test_lexicon_is_built_from_cmudict():

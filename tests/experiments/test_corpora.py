@@ -49,7 +49,8 @@ def test_pinned_digests_are_those_of_the_corpora(corpora):
 
 def test_room_keeps_the_direct_sounds_time_and_the_power():
     click, response = np.zeros(1000), np.zeros(400)
-    click[100], response[[50, 350]] = 5, (4, 3)
+    click[100] = 5
+    response[[50, 350]] = (4, 3)
     np.testing.assert_allclose(rooms.add_reverberation(click, response)[[100, 400]], [4, 3], rtol=0.01)
 
 

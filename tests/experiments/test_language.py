@@ -38,7 +38,9 @@ def test_probabilities_sum_to_one_after_pruning_and_arpa_round_trip(order, thres
 
 def test_pruning_drops_a_trigram_at_its_relative_entropy(sentences):
     whole = train_kneser_ney(sentences, 3, WORDS)
-    history, ngram, following = ("a", "b"), ("a", "b", "c"), [*WORDS, "</s>"]
+    history = ("a", "b")
+    ngram = ("a", "b", "c")
+    following = [*WORDS, "</s>"]
     before = np.array([whole.get_probability((*history, word)) for word in following])
     shorter = np.array([whole.get_probability(("b", word)) for word in following])
     backed_off = [word == "c" or (*history, word) not in whole.probabilities for word in following]
@@ -51,7 +53,8 @@ def test_pruning_drops_a_trigram_at_its_relative_entropy(sentences):
 
 
 def test_kaldi_finds_the_same_perplexity_and_can_use_the_lang(sentences):
-    model, sentence = train_kneser_ney(sentences, 2, WORDS), ["a", "b", "a", "h"]
+    model = train_kneser_ney(sentences, 2, WORDS)
+    sentence = ["a", "b", "a", "h"]
     lexicon = [(word, ("X", "Y", "X")[: index % 3 + 1]) for index, word in enumerate(WORDS)]
     write_lang(Path("text"), lexicon, model.to_arpa(), large_vocabulary=True)
     run_shell("mkdir lang && compile_lang.sh text lang")

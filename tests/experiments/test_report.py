@@ -50,7 +50,7 @@ def test_recommendation_needs_an_interval_below_one(corrected_count, start, caps
     for row, count in (("a", 0), ("b", corrected_count)):
         Path(f"rows/{row}/lm_weight").write_text("1")
         write_pairs(f"rows/{row}/decode_test/hyp.1", {key: "yes" if key in keys[:count] else "no" for key in keys})
-    run_cli_successfully("report", "e.yaml", ".", "report")
+    run_cli_successfully("recipe", "report", "e.yaml", ".", "report")
     assert (
         capsys.readouterr().out.splitlines()[-1].startswith(start) and start in Path("report/report.html").read_text()
     )
@@ -63,14 +63,14 @@ def test_wer_is_kaldis():
         return " ".join(rng.choice(list("abcd"), rng.integers(least, 8)))
 
     result = score("plain", {f"u{n:03}": (f"u{n} A - -", words(1), words(0)) for n in range(200)})
-    output_text = run_shell("compute-wer --text ark:text ark:hyp").stdout
-    assert f"%WER {result.headline[0]:.2f} " in output_text
+    messages = run_shell("compute-wer --text ark:text ark:hyp").stdout
+    assert f"%WER {result.headline[0]:.2f} " in messages
     word_count = sum(map(len, read_transcripts("text").values()))
     counts = (
         round(result.compute_contributions(kind).sum() * word_count / 100)
         for kind in ("insertions", "deletions", "substitutions")
     )
-    assert "{} ins, {} del, {} sub".format(*counts) in output_text
+    assert "{} ins, {} del, {} sub".format(*counts) in messages
 
 
 @pytest.mark.parametrize("lead", [0, 0.4, 3])
@@ -89,8 +89,8 @@ def test_missing_hypothesis_stays_in_the_denominator_and_noise_marks_do_not():
 
 
 def test_aurora4_averages_match_manual_values():
-    observed = {"A": "a b c d", "B": "a b c", "C": "a b", "D": ""}
-    result = score("aurora4", {group: (f"s {group} - -", "a b c d", words) for group, words in observed.items()})
+    hypotheses = {"A": "a b c d", "B": "a b c", "C": "a b", "D": ""}
+    result = score("aurora4", {group: (f"s {group} - -", "a b c d", words) for group, words in hypotheses.items()})
     assert get_measured_rates(result) == pytest.approx(
         {"A": 0, "B": 25, "C": 50, "D": 100, "Ave1": 800 / 14, "Ave2": 43.75}
     )
@@ -123,7 +123,7 @@ def score_aurora2(errors_in_1000):
 
 
 def test_aurora2_average_leaves_out_clean_and_minus_5_db():
-    result = score_aurora2(lambda group, snr: {"clean": 10, "-5": 900, "0": 500}.get(snr, 100 * (group == "C")))
+    result = score_aurora2(lambda group, snr: {"clean": 10, "-5": 900, "0": 500}.get(snr, 100 if group == "C" else 0))
     assert get_measured_rates(result) == pytest.approx({"Clean": 1, "A": 10, "B": 10, "C": 18, "0-20 dB": 11.6})
     assert build_noise_table("", result).rows[-1] == ["0-20 dB", *["90.0"] * 8, "82.0", "82.0", "88.4"]
 
@@ -166,14 +166,14 @@ def test_lm_weight_at_the_edge_of_the_grid_is_pointed_out(best, warned, capsys):
     score("plain", {"u": ("u A - -", "word", "word")})
     for weight in ("8", "10", "12"):
         write_pairs(f"hyp.{weight}", {"u": "word" if weight == best else "wrong"})
-    assert ("at the edge" in run_cli_successfully("best-weight", ROOT / "conf/own.yaml", ".", ".")) == warned
+    assert ("at the edge" in run_cli_successfully("recipe", "best-weight", ROOT / "conf/own.yaml", ".", ".")) == warned
     assert capsys.readouterr().out == f"{best}\n"
 
 
 def test_row_names_its_trainer(capsys):
     rows = "{name: a, features: f}, {name: b, features: f, model: -x}, {name: c, features: f, trainer: gvts train}"
     Path("rows.yaml").write_text(f"title: t\nrows: [{rows}]\n")
-    run_cli_successfully("list-rows", "rows.yaml")
+    run_cli_successfully("recipe", "list-rows", "rows.yaml")
     trainers = [line.split("\t")[3].strip() for line in capsys.readouterr().out.splitlines()]
     assert trainers == ["", "gvts train-gmm -x", "gvts train"]
 
@@ -197,4 +197,4 @@ def test_row_names_its_trainer(capsys):
 )
 def test_invalid_experiments_are_refused(rows, cause):
     Path("bad.yaml").write_text(f"title: t\nrows: {rows}\n")
-    assert cause in get_cli_error("list-rows", "bad.yaml")
+    assert cause in get_cli_error("recipe", "list-rows", "bad.yaml")

@@ -1,4 +1,4 @@
-"""What `gvts report` writes, in the programs that readers open it with."""
+"""What `gvts recipe report` writes, in the programs that readers open it with."""
 
 import base64
 import csv
@@ -17,7 +17,7 @@ from gvts.kaldi.datadir import Condition, Utterance, write_data_dir
 from gvts.kaldi.text import write_pairs
 
 EDGE_CASES = r"[x] 50% #1 a_b & {c} ~^$ <|> \input{missing}" + " \N{GREEK SMALL LETTER ALPHA} ≤ é ą þ 語 Ж"
-REPORT = "report", "rows.yaml", "work", "work/report/test"
+REPORT = "recipe", "report", "rows.yaml", "work", "work/report/test"
 
 
 @pytest.fixture(autouse=True)

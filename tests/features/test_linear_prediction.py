@@ -36,7 +36,7 @@ def get_polynomial(model, frame=0):
 def build_equations(frame, order, method):
     """The regression of each sample on those before it, written out in full."""
     rows = linalg.convolution_matrix(frame, order + 1, "valid" if method == "covariance" else "full")
-    return rows[:, 1:], rows[:, 0], len(frame) - order * (method == "covariance")
+    return rows[:, 1:], rows[:, 0], len(frame) - order if method == "covariance" else len(frame)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -62,7 +62,8 @@ def test_map_maximises_the_log_posterior(method, vowel):
     past, present, count = build_equations(frame, 6, method)
 
     def compute_cost(point):
-        coefficients, log_variance = point[:-1], point[-1]
+        coefficients = point[:-1]
+        log_variance = point[-1]
         error = np.sum((present - past @ coefficients) ** 2)
         spread = (count / 2 + prior.shape + 1) * log_variance + (error / 2 + prior.scale) / np.exp(log_variance)
         return spread + prior.precision / 2 * coefficients @ coefficients
@@ -143,7 +144,8 @@ def test_product_spectrum_is_power_times_group_delay(frames):
 def test_product_spectrum_follows_its_environment_model():
     """Qy = H Qx + Qw, for speech whose group delay is far from the noise's, and a short channel."""
     rng = np.random.default_rng(3)
-    window, channel = np.hanning(400), [1, -0.5]
+    window = np.hanning(400)
+    channel = [1, -0.5]
     speech = rng.normal(size=(4000, 400)) * np.linspace(3, 0, 400) ** 2
     noise = rng.normal(0, 1.5, (4000, 400)) * np.linspace(0, 2, 400)
     x, w, y = (

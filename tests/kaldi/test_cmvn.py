@@ -73,7 +73,7 @@ def test_drop_in_writes_statistics_that_pauses_do_not_move(data):
 
 
 def test_back_end_and_subtract_mean_use_the_same_frames(data):
-    run_shell("make_gmfcc.sh --output mfcc --compress false data")
+    run_shell("make_gmfcc.sh --nj 1 --output mfcc --compress false data")
     run_shell("model_input.sh data/feats.scp deltas ark:input.ark")
     statics = {key: frames[:, :13] for key, frames in read_ark("input.ark").items()}
     assert compute_pause_shift(statics) < 0.2
@@ -92,10 +92,10 @@ def test_papers_methods_count_every_frame(data):
 
 
 @pytest.mark.parametrize(
-    "command", ["make_gmfcc.sh data", "compute-mfcc-feats scp:data/wav.scp ark,scp:x.ark,data/feats.scp"]
+    "command", ["make_gmfcc.sh --nj 1 data", "compute-mfcc-feats scp:data/wav.scp ark,scp:x.ark,data/feats.scp"]
 )
 def test_weights_do_not_outlive_their_features(command, data):
-    run_shell(f"make_gmfcc.sh --output mfcc data && {command}")
+    run_shell(f"make_gmfcc.sh --nj 1 --output mfcc data && {command}")
     assert all(weights.all() for weights in compute_gvts_features("copy-cmvn-weights", "scp:data/feats.scp").values())
 
 
@@ -115,7 +115,7 @@ def test_statistics_need_neither_kaldi_nor_a_current_spk2utt(spk2utt, data):
     Path("data/utt2spk").write_text("".join(f"{key} {key[:-1]}\n" for key in keys), "utf-8-sig", newline="\r\n")
     Path("data/spk2utt").write_text(spk2utt)
     Path("data/cmvn.scp").write_text("stale stale.ark:1\n")
-    run_shell(f"PATH={Path(sys.executable).parent}:{os.defpath} {ROOT}/local/make_gmfcc.sh --output mfcc data")
+    run_shell(f"PATH={Path(sys.executable).parent}:{os.defpath} {ROOT}/local/make_gmfcc.sh --nj 1 --output mfcc data")
     Path("spk2utt").write_text(f"long {' '.join(keys[:4])}\nshort {' '.join(keys[4:])}\n")
     compute_gvts_features("compensate", "--output=mfcc", "--write-cmvn-weights=ark:weights.ark", data)
     expected = compute_kaldi_features(

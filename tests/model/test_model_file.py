@@ -13,9 +13,8 @@ from support import ROOT, get_cli_error
 
 import gvts
 from gvts import CleanModel, GvtsError
-from gvts.model.file import parse_model, serialise_model
+from gvts.model.clean_model import load_shipped_model, parse_model, serialise_model
 from gvts.model.onnx_runtime import create_session
-from gvts.model.shipped import load_shipped_model
 
 TIME = np.arange(4000) / 16000
 SWEEPS = 3000 * np.sin(20000 * TIME**2) * np.sin(40 * TIME) + 300 * np.sin(4e6 * TIME**2)
@@ -102,13 +101,16 @@ def test_graph_is_never_parsed_in_the_runtimes_other_format():
 def test_bad_models_are_named(small, wav_scp):
     old = CleanModel.load(ROOT / "tests/data/format2.gvts")
     for content, cause in (
-        (rewrite_model(small, {"version": 4}), "format 4 is newer"),
-        (rewrite_model(small, {"domain": "bands"}), "gmm.means is damaged"),
+        (rewrite_model(small, {"version": 5}), "format 5 is newer"),
+        (rewrite_model(small, {"domain": "bands"}), "gmm.means has shape (4, 5), expected (4, 8)"),
         (rewrite_model(small, {"settings": {"num_mel_bins": 10**9}}), "must lie between"),
-        (rewrite_model(small, **{"gmm.weights": np.float32([np.nan, 1, 1, 1]).tobytes()}), "gmm.weights is damaged"),
+        (
+            rewrite_model(small, **{"gmm.weights": np.float32([np.nan, 1, 1, 1]).tobytes()}),
+            "gmm.weights has values outside",
+        ),
         (
             rewrite_model(old, **{"network.output": (old.refiner.output * np.inf).tobytes()}),
-            "network.output is damaged",
+            "network.output has values outside",
         ),
         (rewrite_model(small, {"network": {"analysis": {}, "group": 0, "lag": None}}), "network is damaged"),
         (serialise_model(small)[:-30], "damaged, or not a gvts model"),
@@ -120,7 +122,8 @@ def test_bad_models_are_named(small, wav_scp):
 
 
 def test_flipped_byte_is_refused_or_harmless(small):
-    whole, rng = serialise_model(small), np.random.default_rng(0)
+    whole = serialise_model(small)
+    rng = np.random.default_rng(0)
     refused = 0
     for position in rng.integers(len(whole), size=1500):
         damaged = bytearray(whole)

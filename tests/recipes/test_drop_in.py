@@ -43,26 +43,26 @@ def launcher(request):
     return request.getfixturevalue("slurm") if request.param == "slurm" else "gvts-run.sh"
 
 
-def list_completed_steps():
+def load_features():
     return compute_kaldi_features("copy-feats scp:data/test/feats.scp")
 
 
 def test_features_do_not_depend_on_the_jobs(launcher, data, model_file):
     expected = compute_gvts_features("compensate", model_file, data)
-    for jobs in (1, 7, 20):
+    for jobs in (1, 3, 20):
         run_shell(
             f"{DROP_IN} --nj {jobs} --cmd '{launcher}' --compress false --model {model_file} data/test exp/log mfcc"
         )
-        assert_tables_close(list_completed_steps(), expected)
+        assert_tables_close(load_features(), expected)
 
 
 def test_failed_job_fails_the_stage_and_names_its_log(launcher, data):
-    run_shell(f"{DROP_IN} data/test")
+    run_shell(f"{DROP_IN} --nj 2 data/test")
     before = Path("data/test/feats.scp").read_text()
     Path("data/test/u5.wav").unlink()
     process = run_shell(f"{DROP_IN} --nj 2 --cmd '{launcher}' data/test", check=False)
     assert process.returncode and "u5: cannot read" in process.stderr and "log/make_gmfcc_test.2.log" in process.stderr
-    assert Path("data/test/feats.scp").read_text() == before and len(list_completed_steps()) == 8
+    assert Path("data/test/feats.scp").read_text() == before and len(load_features()) == 8
     assert len(list(Path("data/test/data").iterdir())) == 1
 
 
@@ -70,27 +70,27 @@ def test_config_and_segments_give_the_side_tables(data):
     Path("conf").mkdir()
     Path("conf/mfcc.conf").write_text("--frame-shift=20\n--num-ceps=10\n")
     Path("data/test/segments").write_bytes(b"\xef\xbb\xbfa u3 0 1\r\n\r\nb u0 0.25 0.75\r\nc u3 1 1.01\r\n")
-    assert "skipped c" in run_shell(f"{DROP_IN} data/test").stderr
-    assert {key: matrix.shape for key, matrix in list_completed_steps().items()} == {"a": (49, 10), "b": (24, 10)}
+    assert "skipped c" in run_shell(f"{DROP_IN} --nj 2 data/test").stderr
+    assert {key: matrix.shape for key, matrix in load_features().items()} == {"a": (49, 10), "b": (24, 10)}
     tables = [Path("data/test", name).read_text() for name in ("utt2num_frames", "utt2dur", "frame_shift")]
     assert tables == ["a 49\nb 24\n", "a 1\nb 0.5\n", "0.02\n"]
     assert b"\0BCM " in next(Path("data/test/data").rglob("*.ark")).read_bytes()
 
 
 def test_backup_stays_readable_and_statistics_are_replaced(data):
-    run_shell(f"{DROP_IN} data/test")
-    first = list_completed_steps()
+    run_shell(f"{DROP_IN} --nj 2 data/test")
+    first = load_features()
     Path("data/test/cmvn.scp").touch()
-    run_shell(f"{DROP_IN} --front-end 'gvts compute-mfcc' data/test")
+    run_shell(f"{DROP_IN} --nj 2 --front-end 'gvts compute-mfcc' data/test")
     assert_tables_close(compute_kaldi_features("copy-feats scp:data/test/.backup/feats.scp"), first)
-    assert not np.allclose(list_completed_steps()["u0"], first["u0"]) and Path("data/test/cmvn.scp").read_text()
+    assert not np.allclose(load_features()["u0"], first["u0"]) and Path("data/test/cmvn.scp").read_text()
 
 
 def test_spaces_work_and_ids_stay_text(samples):
     write_wav_scp({"$(touch${IFS}sprung)": samples, "`id`;*": samples}, directory="my data/set 1")
-    run_shell(f"{DROP_IN} 'my data/set 1' 'my logs' 'my feats'")
+    run_shell(f"{DROP_IN} --nj 2 'my data/set 1' 'my logs' 'my feats'")
     assert len(compute_kaldi_features("copy-feats 'scp:my data/set 1/feats.scp'")) == 2 and not Path("sprung").exists()
-    process = run_shell(f"{DROP_IN} 'my data/set 1' '$(touch sprung)'", check=False)
+    process = run_shell(f"{DROP_IN} --nj 2 'my data/set 1' '$(touch sprung)'", check=False)
     assert "cannot use" in process.stderr and not Path("sprung").exists()
 
 
@@ -121,7 +121,7 @@ def test_jobs_run_in_parallel_despite_omp_num_threads():
 @pytest.mark.parametrize("options", ["--max-jobs-run=2", "--max-jobs-run 2 -V", "--mem=2G -pe smp 2", "--exclusive"])
 def test_launcher_accepts_every_option_syntax(options, data):
     run_shell(f"{DROP_IN} --nj 4 --cmd 'gvts-run.sh {options}' data/test")
-    assert len(list_completed_steps()) == 8
+    assert len(load_features()) == 8
 
 
 def test_slurm_options_reach_sbatch():
@@ -151,8 +151,8 @@ def test_kaldi_options_are_translated_for_sbatch(options, expected):
 
 def test_jobs_find_gvts_after_their_path_is_replaced(data):
     write_script("queue.sh", f'PATH={os.defpath} exec {ROOT}/local/gvts-run.sh "$@"')
-    run_shell(f"PATH='/a b (c)':$PATH {DROP_IN} --cmd ./queue.sh data/test")
-    assert len(list_completed_steps()) == 8
+    run_shell(f"PATH='/a b (c)':$PATH {DROP_IN} --nj 2 --cmd ./queue.sh data/test")
+    assert len(load_features()) == 8
 
 
 def test_queued_job_of_a_killed_run_does_nothing(data):
@@ -165,14 +165,14 @@ def test_queued_job_of_a_killed_run_does_nothing(data):
     (killed_run,) = Path("data/test/data").iterdir()
     shutil.rmtree(killed_run)
     run_shell(f"{DROP_IN} --nj 1 --compress false --cmd ./late.sh data/test")
-    assert_tables_close(list_completed_steps(), compute_gvts_features("compute-gmfcc", data))
+    assert_tables_close(load_features(), compute_gvts_features("compute-gmfcc", data))
     assert not killed_run.exists()
 
 
 def test_marker_files_may_appear_late(data):
     write_script("nfs.sh", 'gvts-run.sh "$@"; mv "$5/1" hidden; (sleep 0.5; mv hidden "$5/1") &')
     run_shell(f"{DROP_IN} --nj 1 --cmd ./nfs.sh data/test")
-    assert len(list_completed_steps()) == 8
+    assert len(load_features()) == 8
 
 
 def test_slurm_reads_kaldis_default_config_file():
@@ -199,8 +199,8 @@ def test_front_end_that_drops_utterances_fails_the_stage(data):
 def test_path_sh_finds_the_launcher(data):
     write_script("utils/launch.pl", 'gvts-run.sh "$@"')
     Path("path.sh").write_text("export PATH=$PWD/utils:$NOT_SET:/usr/bin:/bin\n[ -f absent.sh ] && . absent.sh\n")
-    run_shell(f"{DROP_IN} --cmd launch.pl data/test")
-    assert len(list_completed_steps()) == 8
+    run_shell(f"{DROP_IN} --nj 2 --cmd launch.pl data/test")
+    assert len(load_features()) == 8
 
 
 @pytest.mark.skipif(not os.environ.get("GVTS_KALDI_EGS"), reason="GVTS_KALDI_EGS is not set")
@@ -208,9 +208,9 @@ def test_kaldi_run_pl_launches_the_jobs(data):
     Path("utils").symlink_to(Path(os.environ["GVTS_KALDI_EGS"], "wsj/s5/utils"))
     Path("path.sh").write_text("export PATH=$PWD/utils:$PATH\n")
     run_shell(f"{DROP_IN} --nj 3 --cmd 'run.pl --mem 2G' --compress false data/test exp/log mfcc")
-    assert_tables_close(list_completed_steps(), compute_gvts_features("compute-gmfcc", data))
+    assert_tables_close(load_features(), compute_gvts_features("compute-gmfcc", data))
     Path("data/test/u5.wav").unlink()
-    assert "cannot use u5" in run_shell(f"{DROP_IN} --cmd run.pl data/test", check=False).stderr
+    assert "cannot use u5" in run_shell(f"{DROP_IN} --nj 2 --cmd run.pl data/test", check=False).stderr
 
 
 def test_archives_are_spread_over_storage(data):
@@ -221,7 +221,7 @@ def test_archives_are_spread_over_storage(data):
     run_shell(f"{DROP_IN} --nj 4 data/test log mfcc")
     Path("data/test/u7.wav").unlink()
     assert run_shell(f"{DROP_IN} --nj 4 data/test log mfcc", check=False).returncode
-    assert len(list_completed_steps()) == 8 and [len(os.listdir(f"disk{disk}")) for disk in "12"] == [2, 2]
+    assert len(load_features()) == 8 and [len(os.listdir(f"disk{disk}")) for disk in "12"] == [2, 2]
 
 
 def test_all_bad_segments_are_named_at_once_and_may_be_skipped(data):
@@ -231,10 +231,10 @@ def test_all_bad_segments_are_named_at_once_and_may_be_skipped(data):
     assert process.returncode and re.findall(r"cannot use (\w)", process.stderr) == list("bcef")
     assert "--skip-bad true" in process.stderr
     assert re.findall(r"skipped (\w):", run_shell(f"{DROP_IN} --nj 2 --skip-bad true data/test").stderr) == list("bcef")
-    assert list(list_completed_steps()) == ["a", "d"]
+    assert list(load_features()) == ["a", "d"]
 
 
 def test_job_warnings_are_repeated(samples):
     write_wav_scp({f"u{index}": np.column_stack([samples, samples]) for index in range(12)}, directory="data")
-    errors = run_shell(f"{DROP_IN} data").stderr
+    errors = run_shell(f"{DROP_IN} --nj 2 data").stderr
     assert "warning: u0: 2 channels" in errors and "2 more warnings" in errors

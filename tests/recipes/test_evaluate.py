@@ -67,11 +67,11 @@ def write_ivector_config(extractor, max_count=0):
 
 
 @pytest.fixture(scope="module")
-def recipe_directory(tmp_path_factory):
+def recipe_directory(tmp_path_factory, demo):
     """A Kaldi recipe's directory with a GMM system, an nnet3 system with i-vectors, and noisy test data."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(directory := tmp_path_factory.mktemp("evaluate"))
-        run_shell(f"{RUN} demo --work demo --rows MFCC --lm-weights 12 --stop-stage 3")
+        Path("demo").symlink_to(demo)
         for name in ("conf", "exp/nnet3/extractor", "test"):
             Path(name).mkdir(parents=True)
         Path("conf/mfcc.conf").write_text("--use-energy=false  # As in most recipes\n--dither=0\n")
@@ -99,12 +99,13 @@ def decode_by_hand(config, words, decoder, *, cmvn=True, transform="", ivectors=
     for key, speaker in read_pairs("test/utt2spk"):
         spk2utt[speaker] = f"{spk2utt.get(speaker, '')} {key}"
     write_pairs("spk2utt", spk2utt)
+    extract_ivectors = "ivector-extract-online2 --config=ivector.conf ark:spk2utt scp:feats.scp ark,scp:iv.ark,iv.scp"
     normalise = "apply-cmvn --utt2spk=ark:test/utt2spk ark:cmvn.ark" if cmvn else "copy-feats"
     run_shell(
         f"""set -eo pipefail
         compute-mfcc-feats --config={config} scp:test/wav.scp ark,scp:feats.ark,feats.scp
         compute-cmvn-stats --spk2utt=ark:spk2utt scp:feats.scp ark:cmvn.ark
-        {"ivector-extract-online2 --config=ivector.conf ark:spk2utt scp:feats.scp ark,scp:iv.ark,iv.scp" * ivectors}
+        {extract_ivectors if ivectors else ""}
         {normalise} scp:feats.scp ark:- | {transform} {decoder} ark:- ark:/dev/null ark,t:best"""
     )
     symbols = {index: word for word, index in map(str.split, Path(words).read_text().splitlines())}
@@ -115,8 +116,9 @@ IVECTOR_OPTIONS = "--online-ivectors=scp:iv.scp --online-ivector-period=10 --all
 
 
 def test_gmm_system_gains_and_gets_a_recommendation(in_recipe):
-    model, graph = "demo/rows/MFCC/model", "demo/rows/MFCC/graph"
-    output = run_shell(f"{RUN} evaluate --model {model} --test test --work gmm").stdout
+    model = "demo/rows/MFCC/model"
+    graph = "demo/rows/MFCC/graph"
+    output = run_shell(f"{RUN} evaluate --nj 1 --model {model} --test test --work gmm").stdout
     decoder = (
         f"gmm-latgen-faster --acoustic-scale=0.0833333 --beam=13 --allow-partial {model}/final.mdl {graph}/HCLG.fst"
     )
@@ -134,14 +136,14 @@ def test_lda_system_uses_its_transform(in_recipe):
     filters = np.stack([np.eye(9)[4], np.pad(delta, 2), np.convolve(delta, delta)])
     kaldiio.save_mat("lda/model/final.mat", np.kron(filters, np.eye(13)).astype(np.float32))
     for name, model in (("with_lda", "lda/model"), ("with_deltas", "demo/rows/MFCC/model")):
-        run_shell(f"{RUN} evaluate --model {model} --test test --work {name} --rows plain --cer true")
+        run_shell(f"{RUN} evaluate --nj 1 --model {model} --test test --work {name} --rows plain --cer true")
     assert Path("with_lda/system/splice.conf").exists() and "CER" in read_results("with_lda")["plain"]
     assert read_results("with_lda") == read_results("with_deltas")
 
 
 def test_nnet3_system_uses_the_ivectors_of_each_row(in_recipe):
     model = "exp/nnet3/tdnn"
-    run_shell(f"{RUN} evaluate --model {model} --test test --work nnet3 --rows plain,features")
+    run_shell(f"{RUN} evaluate --nj 1 --model {model} --test test --work nnet3 --rows plain,features")
     write_ivector_config("exp/nnet3/extractor")
     decoder = f"nnet3-latgen-faster {IVECTOR_OPTIONS} --beam=15 {model}/final.mdl {model}/graph_digits/HCLG.fst"
     expected = decode_by_hand("conf/mfcc.conf", f"{model}/graph_digits/words.txt", decoder, ivectors=True)
@@ -160,7 +162,7 @@ def test_vosk_layout_is_read(in_recipe):
         rm ivector/splice_opts; cp ../splice.conf ivector
         printf -- '--beam=9\\r\\n--acoustic-scale=0.2\\r\\n--endpoint.silence-phones=1\\r\\n' >conf/model.conf"""
     )
-    run_shell(f"{RUN} evaluate --model vosk --test test --work vosk_work --rows plain")
+    run_shell(f"{RUN} evaluate --nj 1 --model vosk --test test --work vosk_work --rows plain")
     write_ivector_config("vosk/ivector", 100)
     decoder = (
         f"nnet3-latgen-faster {IVECTOR_OPTIONS} --beam=9 --acoustic-scale=0.2 vosk/am/final.mdl vosk/graph/HCLG.fst"
@@ -175,13 +177,13 @@ def test_missing_and_ambiguous_parts_are_named(recipe_directory):
 
     def get_error(*options):
         shutil.rmtree("system", ignore_errors=True)
-        return get_cli_error("import-system", *options, "exp/nnet3/tdnn", "system")
+        return get_cli_error("recipe", "import-system", *options, "exp/nnet3/tdnn", "system")
 
     assert "gives 40 columns, which do not fit" in get_error("--feature-config=conf/mfcc_hires.conf")
     Path("conf/plp.conf").touch()
     assert "more than one feature config" in get_error()
     shutil.rmtree("system")
-    run_cli_successfully("import-system", "--feature-config=conf/plp.conf", "exp/nnet3/tdnn", "system")
+    run_cli_successfully("recipe", "import-system", "--feature-config=conf/plp.conf", "exp/nnet3/tdnn", "system")
     assert Path("system/feature_type").read_text() == "plp\n"
     Path("exp/nnet3/extractor/final.dubm").unlink()
     assert "final.dubm is missing" in get_error()
@@ -200,7 +202,7 @@ def test_real_chain_model_with_a_lookahead_graph(held_out):
     write_wav_scp({f"u{index}": samples for index, samples in enumerate(held_out)}, directory="test")
     for name in ("text", "utt2spk"):
         write_pairs(f"test/{name}", {f"u{index}": "a" for index in range(len(held_out))})
-    run_shell(f"{RUN} evaluate --model {model} --test test --work work --rows plain,features --cer true --nj 1")
+    run_shell(f"{RUN} evaluate --nj 1 --model {model} --test test --work work --rows plain,features --cer true --nj 1")
     write_ivector_config(f"{model}/ivector", 100)
     Path("search.conf").write_text(run_shell(f"grep -v endpoint {model}/conf/model.conf").stdout)
     libraries = f"LD_LIBRARY_PATH={Path(shutil.which('fstsymbols')).resolve().parents[1]}/lib/fst"

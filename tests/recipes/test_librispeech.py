@@ -1,7 +1,6 @@
 """The LibriSpeech recipe on a stand-in, and with it frozen rows, outside commands and shared work."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +45,20 @@ def small_corpus(tmp_path_factory, speech):
     return directory
 
 
+def format_shared_options(corpora):
+    """With these, every recipe here finds the data and the alignments of the first."""
+    back_end = "--leaves 150 --gaussians 900 --passes 6"
+    return f"--corpus {corpora} --corpora {corpora} --partial true --work work --nj 1 {back_end}"
+
+
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, small_corpus):
     directory = tmp_path_factory.mktemp("recipe")
     (directory / "rows.yaml").write_text(ROWS)
     write_script(directory / "silence.sh", '{ head -c 44 "$1"; tail -c +45 "$1" | tr -c "\\0" "\\0"; } >"$2"')
-    line = f"{ROOT}/run.sh librispeech --corpus {small_corpus} --corpora {small_corpus} --partial true --work work"
-    line += " --experiment rows.yaml --leaves 150 --gaussians 900 --passes 6 --lm trigram --lm-weights '12 16'"
+    line = (
+        f"{ROOT}/run.sh librispeech {format_shared_options(small_corpus)} --experiment rows.yaml --lm-weights '12 16'"
+    )
     return directory, line, run_shell(line, cwd=directory)
 
 
@@ -98,7 +104,7 @@ def test_recipe_runs_all_kinds_of_row(recipe):
 
     run_shell("model_input.sh work/rows/MFCC/dev/feats.scp deltas ark:dev.ark")
     actual = compute_gvts_features(
-        "compute-likes", "gmm-copy --binary=false work/rows/MFCC/model/final.mdl - |", "ark:dev.ark"
+        "recipe", "compute-likes", "gmm-copy --binary=false work/rows/MFCC/model/final.mdl - |", "ark:dev.ark"
     )
     expected = compute_kaldi_features("gmm-compute-likes work/rows/MFCC/model/final.mdl ark:dev.ark")
     np.testing.assert_allclose(np.vstack([*actual.values()]), np.vstack([*expected.values()]), rtol=1e-4)
@@ -108,16 +114,20 @@ def test_tdnn_back_end_beats_the_gmm(recipe):
     pytest.importorskip("onnxscript")
     rows = "{name: multi, features: gvts compute-mfcc, train: simulated}"
     Path("tdnn.yaml").write_text(f"title: t\nlayout: aurora4\nrows: [{rows}]")
-    process = run_shell(f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 160 --lm-weights 12")
+    process = run_shell(
+        f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 100 --tdnn-width 96 --lm-weights 12"
+    )
     assert "shared/train_clean/monophones" not in list_completed_steps(process.stdout)
     assert run_shell("feat-to-dim scp:work/tdnn/rows/multi/test/feats.scp -").stdout.strip() == "40"
     assert "skipped" not in process.stderr and Path("work/tdnn/rows/multi/model/final.tdnn").exists()
-    neural, gaussians = read_results("work/tdnn"), read_results()
+    neural = read_results("work/tdnn")
+    gaussians = read_results()
     assert float(neural["multi"]["Ave1"]) < float(gaussians["MFCC"]["Ave1"])
 
 
 def test_enhanced_audio_helps_the_online_decoder(recipe):
-    row, quiet = "work/rows/MFCC", "ark:/dev/null"
+    row = "work/rows/MFCC"
+    quiet = "ark:/dev/null"
     run_shell(
         f"""set -eo pipefail
         compute-cmvn-stats scp:{row}/train_clean/feats.scp cmvn
@@ -133,20 +143,21 @@ def test_enhanced_audio_helps_the_online_decoder(recipe):
         f"--acoustic-scale=0.07 --beam=11 --max-active=1500 --lattice-beam=1 {row}/graph/HCLG.fst ark:spk2utt"
     )
     words = {index: word for word, (index,) in read_transcripts(f"{row}/graph/words.txt").items()}
-    references, errors = read_transcripts("work/data/test/text"), []
+    references = read_transcripts("work/data/test/text")
+    errors = []
     for audio in ("scp:noisy.scp", "ark,s,cs:gvts enhance --live scp:noisy.scp ark:- |"):
         run_shell(f"set -o pipefail; {decoder} '{audio}' ark:- | lattice-best-path --lm-scale=14 ark:- ark,t:best")
-        observed = read_transcripts("best")
-        assert len(observed) == 24
+        hypotheses = read_transcripts("best")
+        assert len(hypotheses) == 24
         errors.append(
-            sum(align_words(references[key], [words[n] for n in numbers]).total for key, numbers in observed.items())
+            sum(align_words(references[key], [words[n] for n in numbers]).total for key, numbers in hypotheses.items())
         )
     assert errors[1] < 0.85 * errors[0]
 
 
-def test_enhancer_recipe_trains_a_network(small_corpus, held_out):
+def test_enhancer_recipe_trains_a_network(recipe, small_corpus, held_out):
     pytest.importorskip("onnxscript")
-    shutil.copytree(small_corpus, "corpora", symlinks=True)
+    Path("corpora").symlink_to(small_corpus)
     for directory in ("speechocean/WAVE/SPEAKER0001", "esc10/audio", "esc10/meta", "ir_library/Rooms/Residential"):
         Path("corpora", directory).mkdir(parents=True)
     bursts = np.random.default_rng(0).normal(0, 0.1, 48000) * np.where(np.arange(48000) % 4000 < 1400, 1, 0.003)
@@ -158,9 +169,9 @@ def test_enhancer_recipe_trains_a_network(small_corpus, held_out):
     }.items():
         soundfile.write(f"corpora/{name}", samples, 16000, format="WAV")
     Path("corpora/esc10/meta/esc50.csv").write_text("filename,category,esc10\nrain.wav,rain,True\nx.wav,pig,False\n")
-    line = f"{ROOT}/run.sh enhancer --corpus corpora --corpora corpora --sources 'speechocean esc10 ir_library'"
-    line += " --partial true --work work --leaves 150 --gaussians 300 --passes 3 --steps 2"
-    output_text = run_shell(f"{line} --width 4").stderr
+    line = f"{ROOT}/run.sh enhancer {format_shared_options(small_corpus)}"
+    line += " --sources 'speechocean esc10 ir_library' --steps 2"
+    messages = run_shell(f"{line} --width 4").stderr
     for source, keys in {
         "speechocean": ["SPEAKER0001-clean"],
         "esc10": ["rain-rain"],
@@ -168,8 +179,8 @@ def test_enhancer_recipe_trains_a_network(small_corpus, held_out):
     }.items():
         assert list(read_transcripts(f"work/sources/{source}/{source}/wav.scp")) == keys
     assert (
-        f"Done {len(read_transcripts('work/data/train_clean/text')) + 1} utterances" in output_text
-        and "teacher" in output_text
+        f"Done {len(read_transcripts('work/data/train_clean/text')) + 1} utterances" in messages
+        and "teacher" in messages
     )
     model, snapshot = (gvts.CleanModel.load(f"work/enhancer/base.{name}") for name in ("gvts", "snapshots/step-2.gvts"))
     assert model.settings.alpha == 0.05 and not model.settings.gmn
@@ -182,14 +193,18 @@ def test_enhancer_recipe_trains_a_network(small_corpus, held_out):
 
 def test_speaker_and_room_splits_are_disjoint(small_corpus):
     run_cli_successfully(
+        "recipe",
         "prepare",
         f"--corpus={small_corpus}/LibriSpeech",
         f"--corpora={small_corpus}",
         "--partial",
+        "--lm=trigram",
         "librispeech",
         "data",
     )
-    speakers, rooms = [], []
+    assert "a trigram of" in Path("data/test/note").read_text()
+    speakers = []
+    rooms = []
     for part in ("train_multi3", "dev", "test"):
         listed = read_transcripts(f"data/{part}/utt2spk")
         speakers.append({speaker for (speaker,) in listed.values()})
@@ -204,7 +219,7 @@ def test_speaker_and_room_splits_are_disjoint(small_corpus):
 def test_wrong_corpus_is_named(small_corpus):
     def get_error(corpus, *options):
         return get_cli_error(
-            "prepare", f"--corpus={corpus}", f"--corpora={small_corpus}", *options, "librispeech", "data"
+            "recipe", "prepare", f"--corpus={corpus}", f"--corpora={small_corpus}", *options, "librispeech", "data"
         )
 
     assert "not train-clean-5's 1519" in get_error(small_corpus)
@@ -213,38 +228,14 @@ def test_wrong_corpus_is_named(small_corpus):
     assert "lacks the held-out speakers 669" in get_error("fewer", "--partial")
 
 
-def test_help_and_comments_are_no_part_of_a_steps_record():
-    shutil.copytree(ROOT / "gvts", "gvts", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(ROOT / "local", "local")
-
-    def compute_digest_after_edit(file, old, new):
-        assert old in Path(file).read_text()
-        Path(file).write_text(Path(file).read_text().replace(old, new))
-        return run_shell(
-            f"{sys.executable} local/code_digest.py 'gvts/cli/main.py gvts/cli/train.py local/train_model.sh'"
-        ).stdout
-
-    output_text = {
-        compute_digest_after_edit("gvts/features/settings.py", '"Window"', '"Shape of the window"'),
-        compute_digest_after_edit("gvts/cli/main.py", "MFCCs, as Kaldi computes them", "MFCC features"),
-        compute_digest_after_edit("gvts/cli/train.py", "The model records", "It records"),
-        compute_digest_after_edit("gvts/eta.py", "that remains", "left"),
-        compute_digest_after_edit("local/train_model.sh", "# Usage:", "# Use:"),
-    }
-    process = {
-        compute_digest_after_edit("gvts/features/settings.py", "option(0.97", "option(0.95"),
-        compute_digest_after_edit("local/train_model.sh", "--beam=8", "--beam=9"),
-        compute_digest_after_edit("gvts/audio/ffmpeg.py", "= 0.1 ", "= 0.2 "),  # Imported lazily, at some depth
-    }
-    assert len(output_text) == 1 and len(output_text | process) == 4
-
-
 def test_filter_command_output_is_resampled(wav_scp):
     soundfile.write("tone.flac", 0.25 * np.sin(2 * np.pi * 1000 * np.arange(48000) / 48000), 48000)
     write_script("replace.sh", 'echo chatter; cp tone.flac "$2"')
-    run_shell(f"gvts copy-audio '--through=./replace.sh {{in}} {{out}}' {wav_scp} ark:- >audio.ark")
+    run_shell(f"gvts recipe copy-audio '--through=./replace.sh {{in}} {{out}}' {wav_scp} ark:- >audio.ark")
     assert compute_kaldi_features("compute-fbank-feats ark:audio.ark")["u0"].shape == (98, 23)
-    assert "status 1: false" in get_cli_error("copy-audio", "--through=false {in} {out}", wav_scp, "ark:audio.ark")
+    assert "status 1: false" in get_cli_error(
+        "recipe", "copy-audio", "--through=false {in} {out}", wav_scp, "ark:audio.ark"
+    )
 
 
 def test_utterances_skipped_by_kaldi_are_named(samples):

@@ -13,7 +13,7 @@ import soundfile
 from support import ROOT, compute_kaldi_features, run_examples, run_shell, write_wav_scp
 
 import gvts
-from gvts.model.shipped import load_shipped_model
+from gvts.model.clean_model import load_shipped_model
 
 
 def test_install_compensates_trains_and_drops_in(training):

@@ -1,10 +1,6 @@
 """Recipes from end to end, through real Kaldi."""
 
-import os
 import shutil
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -15,28 +11,25 @@ from gvts.experiments.report.experiment import read_experiment
 from gvts.model.shipped import DEFAULT_MODEL
 
 RUN = ROOT / "run.sh"
-SMALL = "--leaves 150 --gaussians 900 --passes 8"
+SMALL = "--nj 1 --leaves 150 --gaussians 600 --passes 5 --lm-weights '12 16'"
 
 
-def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator():
-    process = run_shell(f"{RUN} demo --work work")
-    assert "warning" not in process.stderr
-    assert (
-        float(read_results()["gVTS2"]["Ratio high"]) < 0.8
-        and "<audio" in Path("work/report/test/report.html").read_text()
-    )
+def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
+    assert "warning" not in demo.with_suffix(".log").read_text()
+    assert float(read_results(demo)["gVTS2"]["Ratio high"]) < 0.8
+    assert "<audio" in Path(demo, "report/test/report.html").read_text()
 
     for name, section, language in (("my_noise.py", "Write the estimator", "python"), ("my.yaml", "Add a row", "yaml")):
         Path(name).write_text(read_code_blocks("research", section, language)[0])
     command = read_code_blocks("research", "Add a row", "sh")[0].strip().replace("./run.sh", str(RUN))
-    run_shell(f"{command} --work work")
-    row = read_results()["mine"]
+    run_shell(f"{command} --nj 1 --work {demo}")
+    row = read_results(demo)["mine"]
     assert float(row["Ratio low"]) < float(row["Ratio"]) < float(row["Ratio high"]) < 1
 
 
 def test_aurora2_recipe_runs_on_a_small_corpus(corpora):
     write_aurora2(Path("my corpus"), corpora, strings=12 if corpora else 8)
-    options = "--partial true --work work --rows MFCC,gMFCC-0.075,default"
+    options = "--nj 1 --partial true --work work --rows MFCC,gMFCC-0.075,default"
     run_shell(f"{RUN} aurora2 --corpus 'my corpus' {options}")
     rows = read_results()
     assert rows["MFCC (published)"]["A"] == "66.2"
@@ -58,61 +51,39 @@ def test_aurora4_recipe_runs_on_a_small_corpus(speech):
 
 
 @pytest.fixture
-def own():
+def own(demo):
     """The command for a user's data, which is some of the demo's as a Windows editor saves it."""
-    run_shell(f"{RUN} demo --work demo --stop-stage 1")
-    os.symlink("train_clean", "demo/data/train")
-    for name, every in (("train", 3), ("test", 8)):
+    for name, source, stride in (("train", "train_clean", 3), ("test", "test", 8)):
         Path(name).mkdir()
         for file in ("wav.scp", "text", "utt2spk"):
-            lines = Path("demo/data", name, file).read_text().splitlines()[::every]
+            lines = Path(demo, "data", source, file).read_text().splitlines()[::stride]
             Path(name, file).write_text("\n".join(lines), "utf-8-sig", newline="\r\n")
-    return (
-        f"{RUN} own --train train --test test --lang demo/lang --lm-weights 15 --leaves 80 --gaussians 300 --passes 4"
-    )
+    back_end = "--lm-weights 15 --leaves 80 --gaussians 300 --passes 4"
+    return f"{RUN} own --train train --test test --lang {demo}/lang --nj 1 {back_end}"
 
 
-def test_own_recipe_runs_the_default_rows(own):
+def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
     Path("test").chmod(0o700)
     run_shell(f"{own} --work work")
     assert not Path("work").stat().st_mode & 0o077 and "<audio" not in Path("work/report/test/report.html").read_text()
     rates = {name: float(row["WER"]) for name, row in read_results().items()}
     assert len(rates) == 6 and f"gvts {DEFAULT_MODEL}" in rates and max(rates.values()) < 10  # The speech is clean.
 
-
-def test_own_recipe_resumes_and_redoes_stale_steps(own):
-    Path("rows.yaml").write_text(
-        "title: t\nrows:\n- {name: a, features: gvts compute-mfcc}\n- {name: b, features: gvts compute-gmfcc}\n"
-    )
-    line = f"{own} --experiment rows.yaml --work"
-    run_shell(f"{line} whole")
-
-    with subprocess.Popen(["bash", "-c", f"{line} work"], start_new_session=True, stdout=subprocess.DEVNULL) as recipe:
-        while not Path("work/rows/b/model/log/align.mono.2.1.log").exists():
-            assert recipe.poll() is None
-            time.sleep(0.01)
-        os.killpg(recipe.pid, signal.SIGKILL)
-    resumed = list_completed_steps(run_shell(f"{line} work").stdout)
-    assert "rows/b/model" in resumed and "rows/a/model" not in resumed
-    assert read_results() == read_results("whole") and not list_completed_steps(
-        run_shell(f"{line} work --stage 3").stdout
-    )
-
-    Path("rows.yaml").write_text(Path("rows.yaml").read_text().replace("gmfcc", "gmfcc --alpha=0.2"))
-    assert "out of date; start from --stage 2" in run_shell(f"{line} work --stage 4", check=False).stderr
-    assert list_completed_steps(run_shell(f"{line} work").stdout) == {
-        f"rows/b/{step}" for step in ("train_clean", "test", "model", "graph", "decode_test")
-    }
+    # test_step_cache.py has the rules. These are the inputs that the real steps declare.
+    Path("rows.yaml").write_text("title: t\nrows:\n- {name: MFCC, features: gvts compute-mfcc --dither=1}\n")
+    line = f"{own} --experiment rows.yaml --work work"
+    assert list_completed_steps(run_shell(line).stdout) == {"rows/MFCC/train_clean", "rows/MFCC/test"}
+    Path("rows.yaml").write_text(Path("rows.yaml").read_text().replace("dither=1", "dither=2"))
+    steps = {f"rows/MFCC/{step}" for step in ("train_clean", "test", "model", "graph", "decode_test")}
+    assert list_completed_steps(run_shell(line).stdout) == steps
 
     first, second = (entry.split()[1] for entry in Path("test/wav.scp").read_text().splitlines()[:2])
-    shutil.copy(second, first)
-    assert list_completed_steps(run_shell(f"{line} work").stdout) == {
-        f"rows/{row}/{step}" for row in "ab" for step in ("test", "decode_test")
-    }
-
-    Path(first).write_text("not audio")
-    assert "--skip-bad true" in run_shell(f"{line} work", check=False).stderr
-    assert "1 utterances had no output" in run_shell(f"{line} work --skip-bad true").stdout
+    Path("test/wav.scp").write_text(Path("test/wav.scp").read_text().replace(first, "first.wav"))
+    Path("first.wav").write_text("not audio")
+    assert "--skip-bad true" in run_shell(line, check=False).stderr
+    assert "1 utterances had no output" in run_shell(f"{line} --skip-bad true").stdout
+    shutil.copy(second, "first.wav")
+    assert list_completed_steps(run_shell(line).stdout) == {"rows/MFCC/test", "rows/MFCC/decode_test"}
 
 
 @pytest.mark.parametrize(
@@ -121,6 +92,7 @@ def test_own_recipe_resumes_and_redoes_stale_steps(own):
         ("demo --work 'a b'", "has a space"),
         ("demo --work mine", "neither empty nor a recipe's"),
         ("demo --work w --rows nope", "no row 'nope'"),
+        ("demo --lm-weights default", "--lm-weights takes numbers"),
         ("demo --njobs 2", "unknown option --njobs"),
         ("aurora2 --work w", "--corpus must name a directory"),
         ("aurora2 --work w --corpus mine", "train/clean is missing"),
@@ -133,22 +105,6 @@ def test_invalid_options_fail_before_any_stage(options, cause):
     Path("mine/data").mkdir(parents=True)
     process = run_shell(f"{RUN} {options}", check=False)
     assert process.returncode and cause in process.stderr and Path("mine/data").exists()
-
-
-@pytest.mark.parametrize(
-    ("files", "state"),
-    [
-        ({"log/step.log": "tri, pass 2 of 8\nLOG (gmm-est) 3 of 4\n"}, ": tri, pass 2 of 8"),
-        ({"scp.1": "a\nb\nc\n", "log/decode.1.log": "Log-like per frame for utterance a\n"}, ": 1 of 3 utterances"),
-    ],
-)
-def test_long_step_reports_progress(files, state):
-    Path("step/log").mkdir(parents=True)
-    for name, text in files.items():
-        Path("step", name).write_text(text)
-    one_timeout = "read() { ((waits++)) || return 142; false; }"
-    output_text = run_shell(f"source {ROOT}/local/step_cache.sh; {one_timeout}; show_progress step").stdout
-    assert output_text.startswith("  making step (") and state in output_text and output_text.count("\n") == 1
 
 
 def test_every_row_of_every_experiment_runs(wav_scp):

@@ -35,7 +35,8 @@ def test_rooms_span_the_stated_reverberation_times():
 
 
 def test_measured_room_keeps_the_timing():
-    response, click = np.r_[np.zeros(500), 1, np.zeros(99), 0.5], signal.unit_impulse(4000, 1000, np.float32)
+    response = np.r_[np.zeros(500), 1, np.zeros(99), 0.5]
+    click = signal.unit_impulse(4000, 1000, np.float32)
     noisy = [add_reverberation(click, seed, [response]) for seed in range(40)]
     measured = [samples for samples in noisy if list(np.flatnonzero(np.abs(samples) > 1e-4)) == [1000, 1100]]
     echoes = np.array([samples[1100] / samples[1000] for samples in measured])
@@ -44,7 +45,8 @@ def test_measured_room_keeps_the_timing():
 
 
 def test_recordings_are_chosen_by_duration():
-    rng, recordings = SimulationRng(0), [np.zeros(100)] * 5 + [np.zeros(500)]
+    rng = SimulationRng(0)
+    recordings = [np.zeros(100)] * 5 + [np.zeros(500)]
     assert np.mean([len(rng.choose_recording(recordings)) == 500 for _ in range(2000)]) == pytest.approx(0.5, abs=0.06)
 
 
@@ -95,7 +97,8 @@ def test_wind_is_low_frequency_and_calls_are_short(training):
 
 def test_talkers_take_turns_at_the_stated_levels(monkeypatch):
     monkeypatch.setattr(voices, "_SINGING_PROBABILITY", 0)
-    tone, differences = 1000 * np.sin(np.arange(160000) / 3) * (np.arange(160000) % 16000 > 2500), []
+    tone = 1000 * np.sin(np.arange(160000) / 3) * (np.arange(160000) % 16000 > 2500)
+    differences = []
     for seed in range(60):
         speech = voices.draw_turns(160000, [tone], SimulationRng(seed))
         peaks = np.abs(speech.samples).reshape(-1, 8000).max(axis=1)
@@ -118,7 +121,8 @@ def test_singing_holds_notes_at_the_level_of_the_speech(samples):
 
 
 def test_devices_suppress_noise_distort_and_compress(samples):
-    speech, rng = samples.astype(np.float32), SimulationRng(0)
+    speech = samples.astype(np.float32)
+    rng = SimulationRng(0)
     hiss = rng.draw_white_noise(len(speech) + 16000) * speech.std() / 10
     suppressed = devices.suppress_noise(np.pad(speech, (16000, 0)) + hiss, hiss, rng)
     assert compute_level_db(suppressed[4000:15000]) < compute_level_db(hiss) - 5

@@ -16,7 +16,9 @@ PRIORS = [0.7, 0.2, 0.1]
 
 def write_task(name, seed, count):
     """Each frame's state shows four frames later, under an offset that CMN removes."""
-    rng, states, features = np.random.default_rng(seed), {}, {}
+    rng = np.random.default_rng(seed)
+    states = {}
+    features = {}
     for index in range(count):
         states[f"u{index}"] = drawn = rng.choice(3, 200 + index, p=PRIORS)
         features[f"u{index}"] = np.float32(np.eye(3)[np.roll(drawn, 4)] + rng.normal(size=3))
@@ -29,10 +31,17 @@ def test_tdnn_predicts_states_and_divides_by_priors():
     write_task("train", 0, 40)
     states = write_task("test", 1, 3)
     run_cli_successfully(
-        "train-tdnn", "--num-steps=60", "--num-states=4", "ark:train.ark", "ark:train.ali", "final.tdnn"
+        "recipe",
+        "train-tdnn",
+        "--num-steps=60",
+        "--width=32",
+        "--num-states=4",
+        "ark:train.ark",
+        "ark:train.ali",
+        "final.tdnn",
     )
     for key, likelihoods in compute_gvts_features(
-        "compute-likes", "--back-end=tdnn", "final.tdnn", "ark:test.ark"
+        "recipe", "compute-likes", "--back-end=tdnn", "final.tdnn", "ark:test.ark"
     ).items():
         assert likelihoods.shape == (len(states[key]), 4)
         assert np.mean(likelihoods[:, :3].argmax(axis=1) == states[key]) > 0.9
@@ -42,10 +51,10 @@ def test_tdnn_predicts_states_and_divides_by_priors():
 def test_invalid_inputs_are_reported():
     write_task("train", 0, 3)
     assert "past --num-states" in get_cli_error(
-        "train-tdnn", "--num-states=2", "ark:train.ark", "ark:train.ali", "model"
+        "recipe", "train-tdnn", "--num-states=2", "ark:train.ark", "ark:train.ali", "model"
     )
     Path("train.ali").write_text("u0 1 2 0\n")
-    assert "only 0 of 3 utterances" in get_cli_error("train-tdnn", "ark:train.ark", "ark:train.ali", "model")
+    assert "only 0 of 3 utterances" in get_cli_error("recipe", "train-tdnn", "ark:train.ark", "ark:train.ali", "model")
     assert "not a model from" in get_cli_error(
-        "compute-likes", "--back-end=tdnn", "train.ali", "ark:train.ark", "ark:-"
+        "recipe", "compute-likes", "--back-end=tdnn", "train.ali", "ark:train.ark", "ark:-"
     )

@@ -11,12 +11,12 @@ import soundfile
 from support import ROOT, add_noise, compute_distance, run_cli, run_cli_successfully, write_wav_scp
 
 import gvts
-from gvts.model.shipped import load_shipped_model
+from gvts.model.clean_model import load_shipped_model
 
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")
 
-from gvts.enhancers.neural.inference import (
+from gvts.enhancers.network import (
     ChunkedInference,
     StreamingInference,
 )
@@ -54,14 +54,15 @@ def compute_damage(held_out, degrade, model):
 )
 def test_graph_computes_what_pytorch_does(name, keep_floats, samples):
     """The shipped graph, and one made by a round trip, at lengths other than the one that they were traced with."""
-    shipped, tolerance = load_shipped_model(name).network, 1e-4 if keep_floats else 0.03
+    shipped = load_shipped_model(name).network
+    tolerance = 1e-4 if keep_floats else 0.03
     network = graph.restore_network(shipped).eval()
     exported = graph.export_network(network, keep_floats)
     log_bands = gvts.compute_fbank(add_noise(samples), 16000, num_mel_bins=48)
     for stored, frames in product((shipped, exported), (2, 13, 140)):
         expected = network.compute_gains(torch.from_numpy(log_bands[None, :frames]))[0].detach().numpy()
         actual = np.vstack(
-            (StreamingInference if stored.is_causal else ChunkedInference)(stored).process(log_bands[:frames], True)
+            (StreamingInference if stored.is_causal else ChunkedInference)(stored, 1).process(log_bands[:frames], True)
         )
         assert np.abs(actual - expected).mean() < tolerance * np.abs(expected).mean()
     assert not re.search(rb"network\.py|site-packages", stored.graph)
@@ -70,7 +71,8 @@ def test_graph_computes_what_pytorch_does(name, keep_floats, samples):
 def test_conversion_keeps_what_a_causal_network_can_compute():
     """With a constant spectrum and floor, no pooling and no distant future, both kinds have the same inputs."""
     torch.manual_seed(0)
-    source, log_bands = GainNetwork(48, 8).eval().requires_grad_(False), torch.randn(1, 60, 1, 48)
+    source = GainNetwork(48, 8).eval().requires_grad_(False)
+    log_bands = torch.randn(1, 60, 1, 48)
     source.output.weight.normal_()
     for block in source.blocks:
         block.pooled.weight[:] = block.pooled.bias[:] = 0
@@ -111,10 +113,10 @@ def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, 
     states = ((gvts.compute_mfcc(samples, 16000)[:, 0] // 2).astype(int).clip(0) for samples in training[:40])
     Path("ali").write_text("".join(f"{key} {' '.join(map(str, row))}\n" for key, row in enumerate(states)))
     added = "--noise=noises", f"--rooms={rooms}", "--alignments=ark:cat ali |", f"--from={model_file}"
-    output_text = run_cli_successfully(
+    messages = run_cli_successfully(
         "train", *FAST_OPTIONS, "--num-steps=20", "--high-freq=-400", *added, clean, "tuned.gvts"
     )
-    assert "teacher, step" in output_text and re.search(r"step 20 of 20: .* left", output_text)
+    assert "teacher, step" in messages and re.search(r"step 20 of 20: .* left", messages)
     assert not Path("tuned.gvts.checkpoint").exists()
 
     def add_siren(samples):
@@ -126,7 +128,6 @@ def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, 
     assert after < 0.97 * before
 
 
-@pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
     monkeypatch.setattr(optimisation, "_STEPS_PER_REPORT", 2)
     data = TrainingData(0.04, 0)
@@ -135,7 +136,8 @@ def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
 
     def train_weights(steps, threads, checkpoint=None, report=lambda _: None):
         torch.manual_seed(0)
-        network, options = GainNetwork(48, 8), NetworkOptions(num_steps=steps, num_threads=threads, device="cpu")
+        network = GainNetwork(48, 8)
+        options = NetworkOptions(num_steps=steps, num_threads=threads, device="cpu")
         list(loop.Trainer(network, data.get_sources(), [], options, 0, 1.0).run(checkpoint, report))
         return torch.nn.utils.parameters_to_vector(network.parameters())
 
@@ -147,9 +149,11 @@ def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
         train_weights(4, 2, Path("checkpoint"), interrupt)
     with pytest.raises(gvts.GvtsError, match="other data or options"):
         train_weights(5, 2, Path("checkpoint"))
-    interrupted, output_text, expected = Path("checkpoint").read_bytes(), [], train_weights(4, 1)
-    assert torch.equal(train_weights(4, 2, Path("checkpoint"), output_text.append), expected)
-    assert "at step 2" in output_text[0]
+    interrupted = Path("checkpoint").read_bytes()
+    messages = []
+    expected = train_weights(4, 1)
+    assert torch.equal(train_weights(4, 2, Path("checkpoint"), messages.append), expected)
+    assert "at step 2" in messages[0]
 
     # The GPU's way of making batches, in worker processes and joined, gives the same result to rounding.
     Path("checkpoint").write_bytes(interrupted)
@@ -163,7 +167,7 @@ def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
         ("", "too few for the network"),
         ("--network-width=30", "multiple of 4"),
         ("--network-width=32 --from=base-1", "cannot go with --from"),
-        (f"--from={ROOT}/tests/data/format2.gvts", "no network of format 3"),
+        (f"--from={ROOT}/tests/data/format2.gvts", "has no network"),
         ("--live --from=fast-1", "2 frames in a step for its latency, not 4"),
         ("--network-group=4", "needs --network-width"),
         ("--noise=absent", "cannot read absent"),
@@ -176,13 +180,14 @@ def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
 def test_invalid_usage_is_refused(options, cause, wav_scp):
     Path("empty").mkdir()
     soundfile.write("silent.wav", np.zeros(100), 16000)
-    status, output_text = run_cli("train", "--num-gauss=4", *options.split(), wav_scp, "out.gvts")
-    assert status == 1 and cause in output_text.splitlines()[-1] and not Path("out.gvts").exists()
+    status, messages = run_cli("train", "--num-gauss=4", *options.split(), wav_scp, "out.gvts")
+    assert status == 1 and cause in messages.splitlines()[-1] and not Path("out.gvts").exists()
 
 
 def make_graph(*nodes, **constants):
     """A graph that is the identity, but for the mean of the last node's output."""
-    helper, shape = onnx.helper, [1, "steps", 2, 48]
+    helper = onnx.helper
+    shape = [1, "steps", 2, 48]
     ending = (
         helper.make_node("ReduceMean", [nodes[-1].output[0]], ["mean"], keepdims=0),
         helper.make_node("Add", ["x", "mean"], ["y"]),
@@ -194,7 +199,8 @@ def make_graph(*nodes, **constants):
 
 
 def test_foreign_graph_cannot_loop_or_exhaust_memory():
-    make_node, log_bands = onnx.helper.make_node, np.zeros((10, 48), np.float32)
+    make_node = onnx.helper.make_node
+    log_bands = np.zeros((10, 48), np.float32)
     assert not Network(make_graph(make_node("Relu", ["x"], ["z"])), ANALYSIS, 2).compute_gains(log_bands)[0].any()
     huge_padding = [0] * 7 + [10**8]
     for content, cause in (

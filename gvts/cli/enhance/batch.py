@@ -8,20 +8,20 @@ from pathlib import Path
 
 import soundfile
 
-from gvts.audio.blocks import AudioBlocks
+from gvts.audio.blocks import Audio, AudioBlocks
 from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
 from gvts.audio.scale import round_and_clip
 from gvts.audio.writing import find_output_format
 from gvts.cli.enhance.job import EnhanceJob
 from gvts.cli.enhance.journal import Journal
-from gvts.cli.reading import EntryLoop, read_audio_entries
+from gvts.cli.reading import read_audio_entries
 from gvts.errors import require
 from gvts.files.inputs import FileName, get_file_stamp
 from gvts.files.outputs import Outputs, convert_to_file_stem
 from gvts.files.permissions import make_directory_like
 from gvts.kaldi.datadir import copy_lists
 from gvts.kaldi.segments import Segment, read_segments
-from gvts.kaldi.tables import Specifier, TableWriter, is_specifier
+from gvts.kaldi.tables import Loaded, Specifier, TableWriter, is_specifier
 from gvts.kaldi.text import read_pairs, write_pairs
 
 
@@ -29,8 +29,9 @@ class _BatchWriter:
     """Writes a file for each recording. A run that failed or skipped bad recordings resumes when it is repeated."""
 
     def __init__(self, job: EnhanceJob, source: str, directory: Path) -> None:
-        self._job, self._directory = job, directory
-        self.loop = EntryLoop(source, job.read_options, job.progress)
+        self._job = job
+        self._directory = directory
+        self.loop = job.create_loop(source)
         name = Specifier.parse(source).name if is_specifier(source) else source
         origin = os.path.realpath(name) if os.path.isfile(name) or os.path.isdir(name) else os.urandom(8).hex()
         self.journal = Journal(directory, f"{origin} {job.describe_settings()}")
@@ -59,28 +60,32 @@ class _BatchWriter:
 
 
 def enhance_table(job: EnhanceJob, source: str, target: str) -> None:
-    entries = read_audio_entries(source, job.read_options)
     if is_specifier(target):
-        require("ark" in Specifier.parse(target).flags, "write an ark: or a directory, as scp: could name the input")
-        with Outputs(inputs=job.inputs) as outputs:
-            table = TableWriter(target, outputs, overwrite=job.options.overwrite)
-            loop = EntryLoop(source, job.read_options, job.progress)
-            for key, audio in loop.map(entries, lambda _, noisy: job.enhance(AudioBlocks.from_audio(noisy)).to_audio()):
-                samples, clipped_count = round_and_clip(audio.samples)
-                job.report_clipping(key, clipped_count)
-                table.write_audio(key, audio._replace(samples=samples))
+        _write_archive(job, source, target)
         return
-    writer = _BatchWriter(job, source, directory := Path(target))
+    writer = _BatchWriter(job, source, Path(target))
     writer.require_new_directory()
-    make_directory_like(directory, Path(Specifier.parse(source).name).parent)
+
+    def write_utterance(key: str, audio: Audio) -> None:
+        writer.write(partial(AudioBlocks.from_audio, audio), "", Path(target, f"{convert_to_file_stem(key)}.wav"), ())
+
+    make_directory_like(Path(target), Path(Specifier.parse(source).name).parent)
     with writer.journal:
-        writer.loop.run(
-            entries,
-            lambda key, audio: writer.write(
-                partial(AudioBlocks.from_audio, audio), "", directory / f"{convert_to_file_stem(key)}.wav", ()
-            ),
-        )
+        writer.loop.run(write_utterance, read_audio_entries(source, job.read_options))
         writer.finish()
+
+
+def _write_archive(job: EnhanceJob, source: str, wspecifier: str) -> None:
+    def enhance_utterance(key: str, audio: Audio) -> Audio:
+        samples, clipped_count = round_and_clip(job.enhance(AudioBlocks.from_audio(audio)).to_audio().samples)
+        job.report_clipping(key, clipped_count)
+        return audio._replace(samples=samples)
+
+    require("ark" in Specifier.parse(wspecifier).flags, "write an ark: or a directory, as scp: could name the input")
+    with Outputs(inputs=job.inputs) as outputs:
+        table = TableWriter(wspecifier, outputs, overwrite=job.options.overwrite)
+        for key, audio in job.create_loop(source).map(enhance_utterance, read_audio_entries(source, job.read_options)):
+            table.write_audio(key, audio)
 
 
 def enhance_data_directory(job: EnhanceJob, source: str, target: str) -> None:
@@ -96,24 +101,25 @@ def enhance_data_directory(job: EnhanceJob, source: str, target: str) -> None:
     make_directory_like(Path(target), Path(source))
     make_directory_like(audio_directory := Path(target, "audio"), Path(source))
 
-    def write_recording(key: str) -> Path:
+    def write_recording(key: str, location: str) -> Path:
         def load_as_pcm16() -> AudioBlocks:  # Kaldi reads no other encoding.
-            return job.open_audio(locations[key])._replace(subtype="PCM_16")
+            return job.open_audio(location)._replace(subtype="PCM_16")
 
         path = audio_directory / f"{convert_to_file_stem(key)}.wav"
-        return writer.write(load_as_pcm16, locations[key], path, segments_by_recording[key])
+        return writer.write(load_as_pcm16, location, path, segments_by_recording[key])
 
-    def check_segment(segment: Segment) -> None:
+    def check_segment(_: str, segment: Segment) -> None:
         require(segment.recording in paths, segment.error_message or f"recording {segment.recording} is missing")
         info = soundfile.info(os.fsencode(paths[segment.recording]))
         segment.check_bounds(info.duration, info.channels)
 
     with writer.journal:
-        paths: dict[str, Path] = dict(writer.loop.map([(key, partial(write_recording, key)) for key in locations]))
-        checks = [(segment.key, partial(check_segment, segment)) for segment in segments]
-        utterances = dict(writer.loop.map(checks)) if segments else paths
-        dropped_utterances = (dict(checks) if segments else locations).keys() - utterances.keys()
-        written = copy_lists(Path(source), Path(target), locations.keys() - paths.keys(), dropped_utterances)
+        paths = dict(writer.loop.map(write_recording, [(key, Loaded(value)) for key, value in locations.items()]))
+        dropped_recordings = dropped_utterances = locations.keys() - paths.keys()
+        if segments:
+            checked = dict(writer.loop.map(check_segment, [(segment.key, Loaded(segment)) for segment in segments]))
+            dropped_utterances = {segment.key for segment in segments} - checked.keys()
+        written = copy_lists(Path(source), Path(target), dropped_recordings, dropped_utterances)
         write_pairs(Path(target, "wav.scp"), paths, wav_scp)
         for path in (*written, Path(target, "wav.scp")):
             writer.journal.record(path)
@@ -134,12 +140,12 @@ def enhance_directory(job: EnhanceJob, source: str, target: str) -> None:
             make_directory_like(target / parent, source / parent)
         return audio
 
-    def write_file(path: Path) -> Path:
+    def write_file(_: str, path: Path) -> Path:
         return writer.write(partial(load_and_make_parents, path), path, targets[path], ())
 
     make_directory_like(Path(target), Path(source))
     with writer.journal:
-        writer.loop.run([(str(path), partial(write_file, path)) for path in loaders])
+        writer.loop.run(write_file, [(str(path), Loaded(path)) for path in loaders])
         writer.finish()
 
 

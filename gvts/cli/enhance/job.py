@@ -9,19 +9,21 @@ from gvts.arrays import Array
 from gvts.audio.blocks import AudioBlocks
 from gvts.audio.reading import open_audio
 from gvts.audio.writing import write_audio
-from gvts.cli.progress import Progress
+from gvts.cli.entry_loop import EntryLoop, ThreadOptions
 from gvts.cli.reading import ReadOptions, ScaleOptions
+from gvts.enhancers.network import StrengthOptions
 from gvts.features.settings import AudioSettings
 from gvts.files.inputs import FileName, get_file_stamp
 from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.segments import Segment, get_channel_spans
-from gvts.options import make_option
-from gvts.resolution import LiveOptions, build_audio_front_end
+from gvts.options import make_option, select_options
+from gvts.progress import print_message
+from gvts.resolution import AUDIO_OPTION_GROUPS, LiveOptions, get_audio_front_end
 
 
 @dataclass(frozen=True)
-class EnhanceOptions(ScaleOptions, AudioSettings, LiveOptions):
+class EnhanceOptions(ThreadOptions, ScaleOptions, AudioSettings, StrengthOptions, LiveOptions):
     model: str = make_option("", "A model from `gvts train`, in place of the shipped one")
     overwrite: bool = make_option(False, "Replace output files that exist")
     skip_bad: bool = make_option(False, "For many recordings: leave out the unreadable ones by name, and succeed")
@@ -35,27 +37,30 @@ class EnhanceJob:
         self.options = EnhanceOptions.from_values(line.user_options)
         self.read_options = ReadOptions.from_values(line.user_options)
         self.inputs: list[FileName] = [self.options.model, *line.config_files]
-        self.progress = Progress()
-        self._user_options = line.user_options
+        self._user_options = select_options(line.user_options, *AUDIO_OPTION_GROUPS)
         # An unusable model or option fails here, and not at each file.
-        self.settings = build_audio_front_end(
-            self.options.model, self.options.sample_frequency, line.user_options
+        self.settings = get_audio_front_end(
+            self.options.model, self.options.sample_frequency, self._user_options
         ).settings
 
     def describe_settings(self) -> str:
-        model = f"{self.settings.model_name} {get_file_stamp(self.options.model)}"
-        return f"{self.settings.output} {model} {self.options.full_scale} {self.options.segments}"
+        options = self.options
+        model = self.settings.model_name, get_file_stamp(options.model)
+        return str((*model, self.settings.method_options, self.settings.output, options.full_scale, options.segments))
+
+    def create_loop(self, source: str) -> EntryLoop:
+        return EntryLoop(source, self.read_options, self.options.count_workers(source))
 
     def open_audio(self, location: FileName) -> AudioBlocks:
         return open_audio(location, self.options.full_scale)
 
     def enhance(self, audio: AudioBlocks, segments: Sequence[Segment] = ()) -> AudioBlocks:
-        front_end = build_audio_front_end(self.settings.model, audio.rate, self._user_options)
+        front_end = get_audio_front_end(self.settings.model, audio.rate, self._user_options)
         if segments and not self.options.live:  # A live stream would not know the segments.
             spans = [get_channel_spans(segments, channel, audio) for channel in range(audio.channel_count)]
             stream = front_end.open_segmented_stream(spans, audio.frame_count)
         else:
-            stream = front_end.open_audio_stream(audio.channel_count)
+            stream = front_end.open_stream(audio.channel_count)
 
         def enhance_blocks() -> Iterator[Array]:
             yield from (stream.process(block, is_last=False) for block in audio.blocks)
@@ -65,9 +70,7 @@ class EnhanceJob:
 
     def report_clipping(self, name: FileName, clipped_count: int) -> None:
         if clipped_count:
-            self.progress.print_message(
-                f"warning: {name}: {clipped_count} samples were clipped; attenuate the input to avoid that"
-            )
+            print_message(f"warning: {name}: {clipped_count} samples were clipped; attenuate the input to avoid that")
 
     def write(self, enhanced: AudioBlocks, target: FileName, outputs: Outputs, overwrite: bool) -> None:
         self.report_clipping(target, write_audio(target, enhanced, outputs, overwrite=overwrite))

@@ -15,7 +15,8 @@ class Journal:
     """One JSON line for each output: its path, its own stamp, the run's input and settings, and the input's stamp."""
 
     def __init__(self, directory: Path, run_description: str) -> None:
-        self._directory, self._run_description = directory, run_description
+        self._directory = directory
+        self._run_description = run_description
         self._path = directory / _JOURNAL_NAME
         self._input_stamps: dict[tuple[str, ...], str] = {}
         for line in self._path.read_text().splitlines() if self._path.exists() else ():

@@ -18,7 +18,8 @@ _PLOT_SECONDS = 20
 
 
 def enhance_file(job: EnhanceJob, source: str, target: str) -> None:
-    audio, overwrite = job.open_audio(source), job.options.overwrite
+    audio = job.open_audio(source)
+    overwrite = job.options.overwrite
     with Outputs(inputs=[source, *job.inputs]) as outputs:
         if not job.options.plot:
             job.write(job.enhance(audio), target, outputs, overwrite)
@@ -50,7 +51,9 @@ class _PrefixRecorder:
 def enhance_raw_stream(job: EnhanceJob, source: str, target: str) -> None:
     """16-bit little-endian samples, each written as soon as it is ready."""
     require(target == "-", "--live with raw samples on standard input writes them to -")
-    rate, channel_count, has_clipped = round(job.options.sample_frequency), job.options.channels, False
+    rate = round(job.options.sample_frequency)
+    channel_count = job.options.channels
+    has_clipped = False
     with Outputs() as outputs, open_input(source) as stream:
         output = outputs.open(target)
         for block in job.enhance(AudioBlocks(_read_raw_blocks(stream, channel_count), rate, channel_count, 0)).blocks:

@@ -13,11 +13,11 @@ from gvts.options import format_flag
 
 # For each kind of input: its function, and the options that apply only to some kinds.
 _MODES = {
-    "file": (single.enhance_file, {"plot", "overwrite", "full_scale"}),
+    "file": (single.enhance_file, {"plot", "overwrite", "full_scale", "num_threads"}),
     "raw": (single.enhance_raw_stream, {"sample_frequency", "channels"}),
-    "table": (batch.enhance_table, {"segments", "skip_bad", "overwrite", "full_scale"}),
-    "directory": (batch.enhance_directory, {"overwrite", "skip_bad", "full_scale"}),
-    "data directory": (batch.enhance_data_directory, {"skip_bad", "full_scale"}),
+    "table": (batch.enhance_table, {"segments", "skip_bad", "overwrite", "full_scale", "num_threads"}),
+    "directory": (batch.enhance_directory, {"overwrite", "skip_bad", "full_scale", "num_threads"}),
+    "data directory": (batch.enhance_data_directory, {"skip_bad", "full_scale", "num_threads"}),
 }
 
 

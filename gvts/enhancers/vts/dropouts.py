@@ -6,9 +6,8 @@ A frame's level is the mean of its log bands, so 1 is 4.3 dB.
 
 import numpy as np
 
-from gvts.arrays import Array, compute_mean
+from gvts.arrays import Array, compute_mean, select_quantile_frames
 from gvts.features.band_frames import BandFrames
-from gvts.features.statistics import select_quantile_frames
 
 _MAX_PACKET_FRAMES = 14  # A run of digital silence up to this length is taken for packet loss during speech.
 _DEPTH = 3.0  # A dropout reaches this far below the utterance's noise floor.
@@ -20,7 +19,8 @@ _HEADROOM = 2.0  # Speech rises at least this far above a floor.
 _RAMP = 25  # Frames at each end in which a dip may be the unsteady noise of a fade.
 _STEP = 0.25
 # Additive noise is a lower bound, so a band is rarely this far below it. Sustained speech fails that test.
-_MASKING_DEPTH, _MAX_UNMASKED_FRACTION = 2.5, 0.015
+_MASKING_DEPTH = 2.5
+_MAX_UNMASKED_FRACTION = 0.015
 
 
 def conceal_dropouts(frames: BandFrames, chunks: list[slice]) -> BandFrames:
@@ -56,7 +56,9 @@ def _interpolate_lost_packets(frames: BandFrames) -> None:
     for start, end in _find_runs(~valid_mask):
         if start and end < len(valid_mask) and end - start <= _MAX_PACKET_FRAMES:
             valid_mask[start:end] = True
-            start, end = start + 1, end - 1  # The outermost two frames barely overlap it.
+            # The outermost two frames barely overlap it.
+            start += 1
+            end -= 1
             for values in (log_bands, energy):
                 values[start - 1 : end + 1] = np.linspace(values[start - 1], values[end], end - start + 2)
 
@@ -64,7 +66,8 @@ def _interpolate_lost_packets(frames: BandFrames) -> None:
 def _fill_dropouts(frames: BandFrames, recorded: Array) -> None:
     """The frames of a fade stay valid, since it covered real noise. Those of padding and mutes become invalid."""
     log_bands, energy, valid_mask = frames
-    levels, is_dropout = log_bands.mean(axis=1), np.ones(len(valid_mask), bool)
+    levels = log_bands.mean(axis=1)
+    is_dropout = np.ones(len(valid_mask), bool)
     is_dropout[recorded] = False
     valid_mask &= ~is_dropout | (levels > levels.min() + _FLOOR_HEIGHT)
     quietest = np.sort(recorded[select_quantile_frames(levels[recorded], 0, 1 / 8)])
@@ -87,7 +90,8 @@ def _find_recorded_frames(log_bands: Array) -> Array | None:
     floors = np.arange(lowest + _DEPTH, highest, _STEP)[:, None]
     on_floors = (floors <= levels) & (levels < floors + _FLOOR_HEIGHT)
     mode_index = on_floors.sum(axis=1).argmax()
-    noise, recorded = log_bands[on_floors[mode_index]], np.ones(len(levels), bool)
+    noise = log_bands[on_floors[mode_index]]
+    recorded = np.ones(len(levels), bool)
     if len(noise) < _FLOOR_FRAMES:
         return None
     for start, end in _find_runs(levels < floors[mode_index]):
@@ -99,10 +103,12 @@ def _find_recorded_frames(log_bands: Array) -> Array | None:
 
 def _find_mutes(levels: Array) -> Array:
     """The quietest runs that begin and end abruptly, unlike a pause."""
-    muted, lowest = np.zeros(len(levels), bool), levels.min()
+    muted = np.zeros(len(levels), bool)
+    lowest = levels.min()
     if (levels[: -_SPLICE - 1] - levels[_SPLICE + 1 :]).max() > _DEPTH:
         for start, end in _find_runs(levels < lowest + _FLOOR_HEIGHT):
-            before, after = start - _SPLICE - 1, end + _SPLICE
+            before = start - _SPLICE - 1
+            after = end + _SPLICE
             if end - start > 2 * _SPLICE and before >= 0 and after < len(levels):
                 muted[before + 1 : after] |= min(levels[before], levels[after]) > lowest + _DEPTH + _FLOOR_HEIGHT
     return muted

@@ -1,48 +1,54 @@
 """gVTS, after Loweimi, Barker and Hain, "Channel Compensation in the Generalised VTS Approach to Robust ASR".
 
-The numbered sections follow the slides' "(g)VTS Pseudocode". In each mel band, Y = X H + W, where X is the
-clean power, H the channel gain and W the noise. `x` is GenLog(X), and `log_x` is log X. The slides work with
-X^alpha, which is 1 + alpha x: the Jacobians are the same, and alpha = 0 gives log VTS with no special case.
+The steps are numbered as in the slides' "(g)VTS Pseudocode". In each mel band, Y = X H + W, where X is the clean
+power, H the channel gain and W the noise. `x` is GenLog(X), and `log_x` is log X. The slides work with X^alpha,
+which is 1 + alpha x: the Jacobians are the same, and alpha = 0 gives log VTS with no special case.
+
+Arrays are float32. Bands are their rows, except in the arguments and results of the two `compensate_` functions.
 """
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gvts.arrays import Array, compute_mean
-from gvts.enhancers.base import Enhanced, Environment, Estimate
-from gvts.enhancers.vts.base import VtsEnhancer, VtsOptions
-from gvts.enhancers.vts.noise import NoiseGaussian, NoiseOptions, fit_noise_gaussians, resolve_noise_estimator
-from gvts.fast_math import F, compute_exp, compute_log, compute_power_and_genlog
-from gvts.features.band_frames import BandFrames
+from gvts.enhancers.vts.noise import NoiseGaussian
+from gvts.enhancers.vts.scoring import Observations, compute_expectations, compute_log_likelihoods, prepare_observations
 from gvts.features.genlog import apply_genlog, invert_genlog, multiply_genlogs
-from gvts.features.settings import BandSettings
-from gvts.jit import compile_kernel
 from gvts.model.clean_model import CleanModel, build_domain
-from gvts.model.gmm import VARIANCE_FLOOR, append_squares, convert_to_natural_parameters
-from gvts.model.posteriors import compute_expectations
-from gvts.options import make_option
+from gvts.model.domain import Domain
+from gvts.model.gmm import VARIANCE_FLOOR
 
-_MAX_EXPONENT = F(60)
+_MAX_LOG_V = 60  # Beyond this, V would overflow.
 _FRAMES_PER_SAMPLE = 10  # Neighbouring frames are not independent evidence of the channel.
 
 
-@dataclass(frozen=True)
-class Gvts1Options(VtsOptions, NoiseOptions):
-    heading = "gVTS"
+class CleanGmm(NamedTuple):
+    """Step 0: the GMM of clean speech. Its covariances are diagonal in `domain`: the bands or their cepstra."""
 
-    estimator: str = make_option("mmse", "The estimate of clean speech", choices=("mmse", "map"))
-    phase_variance: bool = make_option(False, "Add the phase factor's variance")
+    alpha: float
+    domain: Domain
+    weights: Array  # (components,)
+    log_x: Array  # (bands, components): the means
+    sigma_x: Array  # (dimensions, components)
+    log_mean_x: Array  # (bands,): the mean of the whole mixture
+    sigma_lambda: Array  # (bands,): the variance of the phase factor
+
+    @classmethod
+    def from_model(cls, model: CleanModel) -> CleanGmm:
+        alpha = model.settings.alpha
+        domain = build_domain(model.domain, model.settings)
+        mu_x = domain.basis.T @ model.gmm.means.T
+        sigma_x = np.ascontiguousarray(model.gmm.variances.T)
+        log_mean_x = invert_genlog(mu_x @ model.gmm.weights, alpha)
+        return cls(
+            alpha, domain, model.gmm.weights, invert_genlog(mu_x, alpha), sigma_x, log_mean_x, model.phase_variance
+        )
 
 
-@dataclass(frozen=True)
-class Gvts2Options(Gvts1Options):
-    channel_iterations: int = make_option(3, "gvts2: updates of the channel", 1, 100)
-    channel_start: str = make_option(
-        "unit", "gvts2: start from H = 1, or from the noisy mean", choices=("unit", "mean")
-    )
-    channel_variance: bool = make_option(False, "gvts2: add the variance of the channel estimate")
+class Channel(NamedTuple):
+    log_h: Array  # (bands,)
+    sigma_h: Array | None = None  # (dimensions, 1), if the variance of the estimate is to be added
 
 
 class Linearisation(NamedTuple):
@@ -54,22 +60,63 @@ class Linearisation(NamedTuple):
     inverse_g: Array  # GenLog of 1 / (1 + V), which is 1 / G without the channel
 
 
-@compile_kernel
-def linearise(log_x: Array, log_w: Array, log_h: Array, alpha: F) -> Linearisation:
-    """Steps 2 and 4: the distortion function and its Jacobians. `log_w` and `log_h` have shape (bands,)."""
-    mu_y, j_x, j_w, inverse_g = np.empty_like(log_x), np.empty_like(log_x), np.empty_like(log_x), np.empty_like(log_x)
-    for band in range(len(log_x)):
-        band_log_w, band_log_h = log_w[band], log_h[band]
-        w_alpha, h_alpha = np.exp(alpha * band_log_w), np.exp(alpha * band_log_h)
-        for m in range(log_x.shape[1]):
-            log_v = band_log_w - log_x[band, m] - band_log_h  # V = W / (X H)
-            v = compute_exp(min(max(log_v, -_MAX_EXPONENT), _MAX_EXPONENT))
-            log_g = compute_log(F(1) + v)  # Y = X H (1 + V)
-            y_alpha, mu_y[band, m] = compute_power_and_genlog(log_x[band, m] + band_log_h + log_g, alpha)
-            g_alpha, inverse_g[band, m] = compute_power_and_genlog(-log_g, alpha)
-            j_x[band, m] = h_alpha / (g_alpha * (F(1) + v))  # H^alpha (1 + V)^(alpha - 1)
-            j_w[band, m] = y_alpha / w_alpha * (v / (F(1) + v))  # ((1 + V) / V)^(alpha - 1)
-    return Linearisation(mu_y, j_x, j_w, inverse_g)
+def compensate_gvts1(
+    log_y: Array, gmm: CleanGmm, noise: list[NoiseGaussian], *, estimator: str = "mmse", phase_variance: bool = False
+) -> Array:
+    """From noisy log bands (frames, bands) to clean ones. `noise` is step 3.1, from `fit_noise_gaussians`."""
+    unit_channel = Channel(np.zeros(log_y.shape[1], np.float32))
+    x = remove_noise(compress_bands(log_y, gmm), gmm, noise, unit_channel, estimator, phase_variance)
+    return invert_genlog(x, gmm.alpha).T
+
+
+def compensate_gvts2(
+    log_y: Array,
+    gmm: CleanGmm,
+    noise: list[NoiseGaussian],
+    *,
+    channel_iterations: int = 3,
+    channel_start: str = "unit",
+    channel_variance: bool = False,
+    estimator: str = "mmse",
+    phase_variance: bool = False,
+    valid_frames: Array | slice = slice(None),
+    log_h: Array | None = None,
+) -> tuple[Array, Array]:
+    """The same, and the channel is removed too. Return the clean log bands, and log H of shape (bands,).
+
+    Step 3.2 is the slides' "Channel Estimation Pseudocode", on the `valid_frames`. A given `log_h` replaces it.
+    """
+    noisy = compress_bands(log_y, gmm)
+    if log_h is not None:
+        xh = remove_noise(noisy, gmm, noise, Channel(log_h), estimator, phase_variance)
+        return invert_genlog(xh, gmm.alpha).T - log_h, log_h
+    if channel_start == "mean":
+        channel = estimate_channel(noisy.y[:, valid_frames], gmm, channel_variance)
+    else:
+        channel = Channel(np.zeros(log_y.shape[1], np.float32))
+    for _ in range(channel_iterations):
+        xh = remove_noise(noisy, gmm, noise, channel, estimator, phase_variance)
+        channel = estimate_channel(xh[:, valid_frames], gmm, channel_variance)
+    return invert_genlog(xh, gmm.alpha).T - channel.log_h, channel.log_h
+
+
+def compress_bands(log_y: Array, gmm: CleanGmm) -> Observations:
+    """Step 1: the compression function. The result's `y` has shape (bands, frames)."""
+    return prepare_observations(apply_genlog(log_y.T, gmm.alpha), gmm.domain)
+
+
+def linearise(log_x: Array, log_w: Array, log_h: Array, alpha: float) -> Linearisation:
+    """Step 2: the distortion function and its Jacobians. `log_w` and `log_h` have shape (bands,)."""
+    log_h = log_h[:, None]
+    log_xh = log_x + log_h
+    log_v = np.minimum(log_w[:, None] - log_xh, _MAX_LOG_V)  # V = W / (X H)
+    log_g = np.log(1 + np.exp(log_v))  # Y = X H (1 + V)
+    return Linearisation(
+        mu_y=apply_genlog(log_xh + log_g, alpha),
+        j_x=np.exp(alpha * log_h + (alpha - 1) * log_g),  # H^alpha (1 + V)^(alpha - 1)
+        j_w=np.exp((alpha - 1) * (log_g - log_v)),  # ((1 + V) / V)^(alpha - 1)
+        inverse_g=apply_genlog(-log_g, alpha),
+    )
 
 
 def compute_channel_jacobian(linear: Linearisation, log_x: Array, log_h: Array, alpha: float) -> Array:
@@ -82,101 +129,47 @@ def compute_phase_jacobian(linear: Linearisation, log_x: Array, log_w: Array, al
     return 2 * np.sqrt(linear.j_x * linear.j_w) * np.exp(alpha / 2 * (log_x + log_w[:, None]))
 
 
-class _Utterance(NamedTuple):
-    y: Array  # (bands, frames)
-    centre: Array  # (dimensions, 1): its mean in the GMM's domain, subtracted so that squares keep their precision
-    moments: Array  # (frames, 2 * dimensions + 1): `append_squares` of the centred frames
-    noise: list[NoiseGaussian]
-    valid_frames: Array | slice
+def estimate_channel(xh: Array, gmm: CleanGmm, channel_variance: bool = False) -> Channel:
+    """Step 3.2: H^alpha is the mean of (X H)^alpha over the frames, divided by the GMM's mean of X^alpha."""
+    log_h = invert_genlog(compute_mean(xh, axis=1), gmm.alpha) - gmm.log_mean_x
+    if not channel_variance:
+        return Channel(log_h)
+    h = gmm.domain.basis @ multiply_genlogs(xh, apply_genlog(-gmm.log_mean_x, gmm.alpha)[:, None], gmm.alpha)
+    return Channel(log_h, h.var(axis=1, keepdims=True) / max(h.shape[1] / _FRAMES_PER_SAMPLE, 1))
 
 
-class Gvts1(VtsEnhancer):
-    """Removes additive noise."""
-
-    options_type = Gvts1Options
-    known_fields: ClassVar[tuple[str, ...]] = ("noise",)
-
-    def __init__(self, model: CleanModel, options: Gvts1Options, settings: BandSettings) -> None:
-        """Step 0: the GMM of clean speech."""
-        super().__init__(model, options, settings)
-        self._alpha, self._domain = model.settings.alpha, build_domain(model.domain, model.settings)
-        mu_x = self._domain.basis.T @ model.gmm.means.T
-        self._log_x, self._sigma_x = invert_genlog(mu_x, self._alpha), np.ascontiguousarray(model.gmm.variances.T)
-        self._inverse_mean_x = apply_genlog(-invert_genlog(mu_x @ model.gmm.weights, self._alpha), self._alpha)[:, None]
-        self._noise_estimator = resolve_noise_estimator(options)
-
-    def enhance_bands(self, frames: BandFrames, known: Environment) -> Enhanced:
-        return super().enhance_bands(
-            frames, known if known.noise is not None else known._replace(noise=self._noise_estimator)
-        )
-
-    def estimate_chunk(self, noisy: Array, valid_mask: Array, known: Environment) -> Estimate:
-        # Step 1: the compression function.
-        y = apply_genlog(noisy.T, self._alpha)
-        features = self._domain.basis @ y
-        centre, valid_frames = compute_mean(features, axis=1)[:, None], slice(None) if valid_mask.all() else valid_mask
-        # Step 3.1: the additive noise.
-        log_w, noise = fit_noise_gaussians(noisy, valid_frames, known.noise, self.options, self._alpha, self._domain)
-        utterance = _Utterance(y, centre, append_squares((features - centre).T), noise, valid_frames)
-        xh, log_h = self._compensate(utterance, known)
-        return Estimate(invert_genlog(xh, self._alpha).T - log_h, log_w, log_h[None])
-
-    def _compensate(self, utterance: _Utterance, known: Environment) -> tuple[Array, Array]:
-        """Return GenLog(X H), shape (bands, frames), and log H."""
-        log_h = np.zeros(len(utterance.y), np.float32)
-        return self._remove_noise(utterance, log_h), log_h
-
-    def _remove_noise(self, utterance: _Utterance, log_h: Array, sigma_h: Array | None = None) -> Array:
-        """Step 5: the MMSE estimate is Y times the posterior mean of 1 / G. MAP takes the likeliest component."""
-        inverse_g = np.empty_like(utterance.y)
-        for noise in utterance.noise:
-            linear = linearise(self._log_x, noise.log_w, log_h, F(self._alpha))
-            mu_y, sigma_y = self._domain.basis @ linear.mu_y, self._compute_sigma_y(linear, noise, log_h, sigma_h)
-            parameters = convert_to_natural_parameters(self.model.gmm.weights, mu_y - utterance.centre, sigma_y)
-            scores = utterance.moments[noise.frames] @ parameters
-            if self.options.estimator == "map":
-                inverse_g[:, noise.frames] = linear.inverse_g[:, scores.argmax(axis=1)]
-            else:
-                inverse_g[:, noise.frames] = compute_expectations(linear.inverse_g, scores)
-        return multiply_genlogs(utterance.y, inverse_g, self._alpha)
-
-    def _compute_sigma_y(
-        self, linear: Linearisation, noise: NoiseGaussian, log_h: Array, sigma_h: Array | None
-    ) -> Array:
-        """The diagonal of the sum of J Sigma J' over speech, noise, channel and phase factor."""
-        propagate = self._domain.propagate_variances
-        sigma_y = propagate(linear.j_x, self._sigma_x) + propagate(linear.j_w, noise.sigma_w)
-        if sigma_h is not None:
-            sigma_y += propagate(compute_channel_jacobian(linear, self._log_x, log_h, self._alpha), sigma_h)
-        if self.options.phase_variance:
-            j_lambda = compute_phase_jacobian(linear, self._log_x, noise.log_w, self._alpha)
-            sigma_y += self._domain.basis**2 @ (j_lambda**2 * self.model.phase_variance[:, None])
-        return np.maximum(sigma_y, VARIANCE_FLOOR)
+def compute_noisy_variances(
+    linear: Linearisation, gmm: CleanGmm, noise: NoiseGaussian, channel: Channel, phase_variance: bool
+) -> Array:
+    """Step 4: Sigma_y, the diagonal of the sum of J Sigma J' over speech, noise, channel and phase factor."""
+    propagate = gmm.domain.propagate_variances
+    sigma_y = propagate(linear.j_x, gmm.sigma_x) + propagate(linear.j_w, noise.sigma_w)
+    if channel.sigma_h is not None:
+        j_h = compute_channel_jacobian(linear, gmm.log_x, channel.log_h, gmm.alpha)
+        sigma_y += propagate(j_h, channel.sigma_h)
+    if phase_variance:
+        j_lambda = compute_phase_jacobian(linear, gmm.log_x, noise.log_w, gmm.alpha)
+        sigma_y += gmm.domain.basis**2 @ (j_lambda**2 * gmm.sigma_lambda[:, None])
+    return np.maximum(sigma_y, VARIANCE_FLOOR)
 
 
-class Gvts2(Gvts1):
-    """Removes the channel too."""
-
-    options_type = Gvts2Options
-    known_fields = "noise", "channel"
-
-    def _compensate(self, utterance: _Utterance, known: Environment) -> tuple[Array, Array]:
-        """Step 3.2, which is the slides' "Channel Estimation Pseudocode"."""
-        if known.channel is not None:
-            return self._remove_noise(utterance, known.channel[0]), known.channel[0]
-        log_h, sigma_h = np.zeros(len(utterance.y), np.float32), None
-        if self.options.channel_start == "mean":
-            log_h, sigma_h = self._estimate_channel(utterance.y[:, utterance.valid_frames])
-        for _ in range(self.options.channel_iterations):
-            xh = self._remove_noise(utterance, log_h, sigma_h)
-            log_h, sigma_h = self._estimate_channel(xh[:, utterance.valid_frames])
-        return xh, log_h
-
-    def _estimate_channel(self, xh: Array) -> tuple[Array, Array | None]:
-        """H^alpha is the utterance's mean of (X H)^alpha over the GMM's mean of X^alpha."""
-        mu_h = multiply_genlogs(compute_mean(xh, axis=1)[:, None], self._inverse_mean_x, self._alpha)
-        log_h = invert_genlog(mu_h[:, 0], self._alpha)
-        if not self.options.channel_variance:
-            return log_h, None
-        h = self._domain.basis @ multiply_genlogs(xh, self._inverse_mean_x, self._alpha)
-        return log_h, h.var(axis=1, keepdims=True) / max(h.shape[1] / _FRAMES_PER_SAMPLE, 1)
+def remove_noise(
+    noisy: Observations,
+    gmm: CleanGmm,
+    noise: list[NoiseGaussian],
+    channel: Channel,
+    estimator: str = "mmse",
+    phase_variance: bool = False,
+) -> Array:
+    """Step 5: return GenLog(X H). The MMSE estimate is Y times the posterior mean of 1 / (1 + V)."""
+    inverse_g = np.empty_like(noisy.y)
+    for gaussian in noise:  # There is one, unless the noise is tracked.
+        linear = linearise(gmm.log_x, gaussian.log_w, channel.log_h, gmm.alpha)
+        mu_y = gmm.domain.basis @ linear.mu_y
+        sigma_y = compute_noisy_variances(linear, gmm, gaussian, channel, phase_variance)
+        log_likelihoods = compute_log_likelihoods(noisy, gaussian.frames, gmm.weights, mu_y, sigma_y)
+        if estimator == "map":
+            inverse_g[:, gaussian.frames] = linear.inverse_g[:, log_likelihoods.argmax(axis=1)]
+        else:
+            inverse_g[:, gaussian.frames] = compute_expectations(linear.inverse_g, log_likelihoods)
+    return multiply_genlogs(noisy.y, inverse_g, gmm.alpha)

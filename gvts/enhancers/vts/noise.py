@@ -19,7 +19,10 @@ _MIN_NOISE_FRAMES = 5
 _SPEECH_MARGIN = 2.3  # An edge frame that is 10 dB above the quiet frames is taken for speech.
 _BLOCK_FRAMES = 25  # Under changing noise, the model is linearised again after this many frames.
 # Of `track_noise`, in frames and in nats
-_SMOOTHING_RADIUS, _MINIMUM_RADIUS, _AVERAGING_RADIUS, _NOISE_MARGIN = 2, 40, 25, 2.0
+_SMOOTHING_RADIUS = 2
+_MINIMUM_RADIUS = 40
+_AVERAGING_RADIUS = 25
+_NOISE_MARGIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def track_noise(log_bands: Array) -> Array:
     minima = smooth(minimum_filter1d(smoothed, 2 * _MINIMUM_RADIUS + 1, axis=0), _AVERAGING_RADIUS)
     weights = (smoothed < minima + _NOISE_MARGIN).astype(np.float32)
     # The prior decides where speech leaves no frame of noise.
-    prior, prior_weight = minima + _NOISE_MARGIN / 2, 0.02
+    prior = minima + _NOISE_MARGIN / 2
+    prior_weight = 0.02
     total = smooth(weights * log_bands, _AVERAGING_RADIUS) + prior_weight * prior
     return total / (smooth(weights, _AVERAGING_RADIUS) + prior_weight)
 
@@ -82,13 +86,18 @@ def resolve_noise_estimator(options: NoiseOptions) -> NoiseEstimator | None:
 
 
 def fit_noise_gaussians(
-    noisy: Array, valid_frames: Array | slice, log_w: Any, options: NoiseOptions, alpha: float, domain: Domain
+    log_y: Array,
+    alpha: float,
+    domain: Domain,
+    noise_frames: int = NoiseOptions.noise_frames,
+    valid_frames: Array | slice = slice(None),
+    log_w: Array | None = None,
 ) -> tuple[Array, list[NoiseGaussian]]:
     """Return `log_w`, which has one row or a row for each frame and by default is the edge estimate, and its Gaussians.
 
     Their variance is always that of the edge frames, scaled to the mean.
     """
-    edges = apply_genlog(_select_noise_frames(noisy[valid_frames], options.noise_frames), alpha)
+    edges = apply_genlog(_select_noise_frames(log_y[valid_frames], noise_frames), alpha)
     edge_log_w = invert_genlog(edge_mean := compute_mean(edges), alpha)
     log_w = edge_log_w[None] if log_w is None else log_w
 
@@ -98,7 +107,7 @@ def fit_noise_gaussians(
 
     if len(log_w) == 1:
         return log_w, [fit_gaussian(slice(None), log_w[0])]
-    blocks = [slice(start, start + _BLOCK_FRAMES) for start in range(0, len(noisy), _BLOCK_FRAMES)]
+    blocks = [slice(start, start + _BLOCK_FRAMES) for start in range(0, len(log_y), _BLOCK_FRAMES)]
     return log_w, [
         fit_gaussian(block, invert_genlog(apply_genlog(log_w[block], alpha).mean(axis=0), alpha)) for block in blocks
     ]

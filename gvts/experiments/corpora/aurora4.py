@@ -66,7 +66,8 @@ class Copy(NamedTuple):
 
 def _resolve_list(list_file: Path, audio: dict[str, list[Path]], validation: ValidationErrors) -> list[Path]:
     """A line may lie at any depth under the corpus, which covers all known layouts."""
-    files, missing = [], []
+    files = []
+    missing = []
     for _, line in read_lines(list_file):
         if not line.startswith(";"):
             ending = "/" + line.split()[0].lower().replace("\\", "/").removeprefix("./").lstrip("/")

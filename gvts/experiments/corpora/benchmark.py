@@ -11,6 +11,7 @@ from gvts.kaldi.datadir import Condition, Utterance, write_data_dir
 
 TEST_SNR_DB = (5, 15)
 TRAINING_SNR_DB = (10, 20)
+_GROUPS = {(False, False): "A", (True, False): "B", (False, True): "C", (True, True): "D"}  # By noise and microphone
 
 
 def degrade_utterance(
@@ -22,10 +23,11 @@ def degrade_utterance(
     snr_db: tuple[float, float] = TEST_SNR_DB,
 ) -> Utterance:
     """Apply a microphone, then a noise. The result's group says which of the two it got."""
-    group = "ABCD"[bool(noise) + 2 * bool(microphone)]
+    group = _GROUPS[bool(noise), bool(microphone)]
     key = "-".join(filter(None, [clean.key, group, microphone, noise]))
     rng = create_rng(key)
-    samples, condition = clean.samples, Condition(clean.condition.source, group)
+    samples = clean.samples
+    condition = Condition(clean.condition.source, group)
     if microphone:
         samples = apply_microphone(samples, microphone, rate, rng)
     if noise and noises:

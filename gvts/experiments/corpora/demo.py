@@ -35,7 +35,10 @@ _VOICES = {
     "dev": (("m5", "f5"), 3),
     "test": (("m6", "f4"), 5),
 }
-_SYNCHRONOUS, _SPEED, _PITCH = 2, 1, 3  # Constants of speak_lib.h
+# Constants of speak_lib.h
+_SYNCHRONOUS = 2
+_SPEED = 1
+_PITCH = 3
 
 
 class Synthesiser:

@@ -22,7 +22,8 @@ from gvts.experiments.corpora.noises import Noises, load_berlin_noises, make_bab
 
 Digits = dict[str, dict[str, list[Array]]]  # speaker, then Aurora-2's character for the digit
 
-TEST_TAKES, TRAINING_TAKES = range(5), range(5, 50)
+TEST_TAKES = range(5)
+TRAINING_TAKES = range(5, 50)
 MICROPHONE = "thin"
 # Multi-condition training uses set A's noises. There are six noises for eight conditions, so two of B are pairs.
 NOISES = {
@@ -63,10 +64,8 @@ def _mix_noises(noises: Noises, names: str) -> Array:
 
 
 def write_as_aurora2(target: Path, training: Digits, test: Digits, noises: Noises, strings: int) -> None:
-    training_strings, test_strings = (
-        join_strings(training, 10 * strings, "train"),
-        join_strings(test, 4 * strings, "test"),
-    )
+    training_strings = join_strings(training, 10 * strings, "train")
+    test_strings = join_strings(test, 4 * strings, "test")
     noises = {**noises, "babble": make_babble([samples for _, samples in training_strings], RATE)}
     multi = [directory for directory in SUBSETS if directory.data_set == "train_multi"]
     for directory in SUBSETS:

@@ -79,7 +79,8 @@ def prepare(corpus: Path, corpora: Path, directory: Path, language_model: str, *
     )
     lexicon = build_cmu_lexicon({word for words in transcripts.values() for word in words})
     vocabulary = {word for word, _ in lexicon}
-    noises, rooms = load_berlin_noises(corpora / "berlin_noise", RATE), load_air_rooms(corpora / "air", RATE)
+    noises = load_berlin_noises(corpora / "berlin_noise", RATE)
+    rooms = load_air_rooms(corpora / "air", RATE)
     speech = read_speech(transcripts, vocabulary)
     write_benchmark(directory, speech, noises, RATE, test_fraction=_NOISE_FRACTION, rooms=rooms)
 

@@ -9,7 +9,8 @@ from gvts.errors import GvtsError
 
 Ngram = tuple[str, ...]
 
-START, END = "<s>", "</s>"
+START = "<s>"
+END = "</s>"
 DISCOUNT = 0.9
 _MIN_PROBABILITY = 1e-99
 
@@ -35,7 +36,9 @@ class LanguageModel:
 
     def prune_ngrams(self, threshold: float) -> LanguageModel:
         """Drop each of the longest n-grams whose loss alone costs under `threshold` nats a word (Stolcke, 1998)."""
-        order, probabilities, backoffs = self.order, dict(self.probabilities), dict(self.backoffs)
+        order = self.order
+        probabilities = dict(self.probabilities)
+        backoffs = dict(self.backoffs)
         extensions: dict[Ngram, list[Ngram]] = defaultdict(list)
         for ngram in self.probabilities:
             if len(ngram) == order > 1:
@@ -44,7 +47,9 @@ class LanguageModel:
             pairs = [(self.probabilities[ngram], self.get_probability(ngram[1:])) for ngram in ngrams]
             # What is left for the other words, with this history and with the shorter one.
             left, shorter_left = (max(1 - sum(side), 1e-9) for side in zip(*pairs, strict=True))
-            freed, shorter_freed, frequency = 0.0, 0.0, self._get_history_probability(history)
+            freed = 0.0
+            shorter_freed = 0.0
+            frequency = self._get_history_probability(history)
             for ngram, (probability, shorter) in zip(ngrams, pairs, strict=True):
                 backoff = (left + probability) / (shorter_left + shorter)
                 cost = probability * math.log(probability / (backoff * shorter)) + left * math.log(
@@ -73,7 +78,8 @@ class LanguageModel:
 
     @classmethod
     def from_arpa(cls, lines: Iterable[str]) -> LanguageModel:
-        model, order = cls({}, {}), 0
+        model = cls({}, {})
+        order = 0
         for line in lines:
             if line.startswith("\\"):
                 order = int(line[1]) if line.endswith("-grams:") else 0
@@ -95,10 +101,11 @@ def _list_ngrams(words: Sequence[str], order: int) -> Iterator[Ngram]:
 
 def train_kneser_ney(sentences: Iterable[Sequence[str]], order: int, vocabulary: Collection[str]) -> LanguageModel:
     """Interpolated Kneser-Ney with one discount. A word outside the vocabulary cuts the history."""
-    known, counts = {*vocabulary, START, END}, Counter[Ngram]()
+    valid_words = {*vocabulary, START, END}
+    counts = Counter[Ngram]()
     for words in sentences:
         for ngram in _list_ngrams(words, order):
-            while not known.issuperset(ngram):
+            while not valid_words.issuperset(ngram):
                 ngram = ngram[1:]
             counts[ngram] += 1
     # A shorter n-gram counts once for each word that it has followed.

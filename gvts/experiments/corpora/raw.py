@@ -54,7 +54,8 @@ class ValidationErrors:
     """Collects all errors in a corpus, so that one run reports them together."""
 
     def __init__(self, corpus: Path, *, partial: bool) -> None:
-        self._corpus, self._partial = corpus, partial
+        self._corpus = corpus
+        self._partial = partial
         self._errors: list[str] = []
 
     def add(self, error: str) -> None:

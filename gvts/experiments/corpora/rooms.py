@@ -42,6 +42,7 @@ def _read_response(path: Path, rate: int) -> Array:
 
 def add_reverberation(speech: Array, response: Array) -> Array:
     """The direct sound keeps its timing, and the whole its length and power."""
-    speech, direct = speech.astype(float), int(np.abs(response).argmax())
+    speech = speech.astype(float)
+    direct = int(np.abs(response).argmax())
     reverberant = signal.oaconvolve(speech, response)[direct : direct + len(speech)]
     return reverberant * (speech.std() / max(reverberant.std(), 1e-20))

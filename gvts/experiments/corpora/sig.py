@@ -10,7 +10,8 @@ from gvts.kaldi.datadir import Condition, Utterance, write_data_dir
 from gvts.kaldi.text import read_lines, write_lines
 
 RATE = 16000
-AUDIO_DIRECTORY, TRANSCRIPT_DIRECTORY = "ICASSP2023/test_data", "ICASSP2024/transcripts_ICASSP2023_test_data"
+AUDIO_DIRECTORY = "ICASSP2023/test_data"
+TRANSCRIPT_DIRECTORY = "ICASSP2024/transcripts_ICASSP2023_test_data"
 _UNINTELLIGIBLE = "<UNKNOWN/>"
 _MIN_ENGLISH_FRACTION = 0.9
 _DEV_ID_DIGITS = "01234"  # The ids are random, so their first digit selects a third of the clips.

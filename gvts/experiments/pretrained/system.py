@@ -53,7 +53,9 @@ class SystemWriter:
         """Vosk's lookahead graphs keep their words inside Gr.fst."""
         is_lookahead = (graph / "HCLr.fst").is_file() and not (graph / "HCLG.fst").is_file()
         names = ["HCLr.fst", "Gr.fst", "disambig_tid.int"] if is_lookahead else ["HCLG.fst"]
-        for name in names + ["words.txt"] * (not is_lookahead or (graph / "words.txt").is_file()):
+        if not is_lookahead or (graph / "words.txt").is_file():
+            names.append("words.txt")
+        for name in names:
             self.link_file(graph / name, name)
 
     def add_extractor(self, extractor: Path, *, is_vosk: bool) -> None:

@@ -40,8 +40,8 @@ def plot_against_alpha(rows: list[Row], results: dict[str, Result], measure: str
 
 
 def _get_snr_bin(condition: Condition) -> float:
-    known = condition.snr not in ("-", "clean")
-    return round(float(condition.snr) / _SNR_STEP) * _SNR_STEP if known else math.inf
+    has_snr = condition.snr not in ("-", "clean")
+    return round(float(condition.snr) / _SNR_STEP) * _SNR_STEP if has_snr else math.inf
 
 
 def plot_against_snr(results: dict[str, Result]) -> Figure | None:

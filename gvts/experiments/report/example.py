@@ -12,12 +12,14 @@ from gvts.experiments.report.results import Reference, Scores
 from gvts.kaldi.datadir import read_utterances
 from gvts.model.shipped import DEFAULT_MODEL
 
-_WORDS, _MAX_SECONDS = 15, 30
+_WORDS = 15
+_MAX_SECONDS = 30
 
 
 def _choose_typical_key(reference: Reference) -> str:
     """A noisy utterance of about `_WORDS` words, chosen independently of the results."""
-    transcripts, conditions = reference.transcripts, reference.conditions
+    transcripts = reference.transcripts
+    conditions = reference.conditions
     noisy = [
         key for key, condition in conditions.items() if condition.noise != "-" and condition.snr != "clean"
     ] or list(conditions)
@@ -28,7 +30,8 @@ def _choose_typical_key(reference: Reference) -> str:
 
 
 def build_example(scores: Scores, key: str) -> Example:
-    reference, key = scores.reference, key or _choose_typical_key(scores.reference)
+    reference = scores.reference
+    key = key or _choose_typical_key(scores.reference)
     loaded = [load() for name, load in read_utterances(reference.data) if name == key]
     require(loaded, f"{reference.data} has no utterance {key}")
     rate = loaded[0].rate

@@ -42,9 +42,11 @@ class Experiment:
         if names in ("", "all"):
             return [row for row in self.rows if names or not row.optional]
         rows = {row.name.lower(): row for row in self.rows}
-        published = [name for name, row in rows.items() if row.published] * ("paper" not in rows)
+        groups = {name: [name] for name in rows}
+        if published := [name for name, row in rows.items() if row.published]:
+            groups.setdefault("paper", published)
         words = names.lower().replace(",", " ").split()
-        selected_names = dict.fromkeys(name for word in words for name in (word == "paper" and published) or [word])
+        selected_names = dict.fromkeys(name for word in words for name in groups.get(word, [word]))
         for name in selected_names:
             require(name in rows, f"no row '{name}'; there are {', '.join(row.name for row in self.rows)}")
         return [rows[name] for name in selected_names]
@@ -105,9 +107,9 @@ def _resolve_frozen_row(row: Row, rows: list[Row]) -> Row:
 def _validate_keys(mapping: Any, kind: type, needed: tuple[str, ...]) -> dict[str, Any]:
     require(isinstance(mapping, dict), f"expected keys such as {needed[0]}:")
     content = {key.lower(): value for key, value in mapping.items()}
-    known = [field.name for field in fields(kind)]
+    valid_keys = [field.name for field in fields(kind)]
     for key, value in content.items():
-        require(key in known, f"unknown key '{key}'; the keys are {', '.join(known)}")
+        require(key in valid_keys, f"unknown key '{key}'; the keys are {', '.join(valid_keys)}")
         if key not in ("rows", "published"):
             require(isinstance(value, str), f"'{key}' must be text")
             content[key] = " ".join(value.split())

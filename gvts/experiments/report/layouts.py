@@ -19,7 +19,7 @@ class Layout(NamedTuple):
 
 def _get_aurora4_columns(cells: Collection[Any]) -> dict[str, Weights]:
     """R, where there is one, is no part of Aurora-4 and stays out of its averages."""
-    groups: dict[str, Weights] = {group: {group: 1} for group in "ABCD" + "R" * ("R" in cells)}
+    groups: dict[str, Weights] = {group: {group: 1} for group in ("ABCDR" if "R" in cells else "ABCD")}
     return {**groups, "Ave1": {"A": 1, "B": 6, "C": 1, "D": 6}, "Ave2": dict.fromkeys("ABCD", 1)}
 
 

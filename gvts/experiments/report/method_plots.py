@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy import signal, stats
 
 from gvts.arrays import Array
-from gvts.enhancers.vts.gvts import Gvts2Options
+from gvts.enhancers.vts.enhancer import Gvts2Options
 from gvts.enhancers.vts.phase import compute_phase_factors
 from gvts.experiments.corpora.mixing import build_microphone_filter, create_rng, draw_noise_at_snr
 from gvts.experiments.corpora.noises import generate_noises
@@ -17,10 +17,11 @@ from gvts.features.band_frames import BandFrames, analyse_audio
 from gvts.features.genlog import apply_genlog
 from gvts.features.mel import compute_band_edges
 from gvts.features.settings import BandSettings
-from gvts.front_end import FrontEnd, FrontEndSettings
+from gvts.front_end import FeatureFrontEnd, FrontEndSettings
 
 _ALPHAS = 0, 0.05, 0.075, 0.1, 0.2
-_SNR_DB, _CHANNEL_SNRS_DB = 10, (30, 15, 5)
+_SNR_DB = 10
+_CHANNEL_SNRS_DB = (30, 15, 5)
 _ITERATION_COUNTS = 1, 2, 3, 10
 _MICROPHONE = "thin"
 
@@ -28,13 +29,15 @@ _MICROPHONE = "thin"
 class FeaturePlotter:
     def __init__(self, speech: Sequence[Array], settings: FrontEndSettings[BandSettings]) -> None:
         """`speech` is at the model's rate."""
-        self._speech, self._front_end_settings, self._settings = speech, settings, settings.model.settings
+        self._speech = speech
+        self._front_end_settings = settings
+        self._settings = settings.model.settings
         self._rate = round(self._settings.sample_frequency)
-        self._mix_noises = generate_noises(self._rate, seconds=10)["pink"]
+        self._noise = generate_noises(self._rate, seconds=10)["pink"]
         self._centres = compute_band_edges(self._settings)[1:-1]
 
     def _add_noise(self, samples: Array, snr_db: float) -> Array:
-        return samples + draw_noise_at_snr(samples, self._mix_noises, snr_db, self._rate, create_rng(len(samples)))
+        return samples + draw_noise_at_snr(samples, self._noise, snr_db, self._rate, create_rng(len(samples)))
 
     def _analyse(self, samples: Array) -> BandFrames:
         return analyse_audio(samples, self._rate, self._settings, "")
@@ -42,7 +45,7 @@ class FeaturePlotter:
     def plot_bands(self) -> Figure:
         clean = min(self._speech, key=lambda samples: abs(len(samples) - 3 * self._rate))
         noisy = self._add_noise(clean, _SNR_DB)
-        frames, estimate = FrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate)
+        frames, estimate = FeatureFrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate)
         panels = {
             "Clean": self._analyse(clean).log_bands,
             f"With pink noise at {_SNR_DB} dB": self._analyse(noisy).log_bands,
@@ -64,7 +67,9 @@ class FeaturePlotter:
         return figure
 
     def _estimate_channel(self, utterances: list[BandFrames], options: Gvts2Options) -> Array:
-        front_end = FrontEnd(replace(self._front_end_settings, method="gvts2", method_options=options))
+        front_end = FeatureFrontEnd(
+            replace(self._front_end_settings, method="gvts2", method_options=options, applies_gains=False)
+        )
         estimates = filter(None, (front_end.enhance_bands(frames).estimate for frames in utterances))
         return np.mean([estimate.channel[0] for estimate in estimates], axis=0)
 
@@ -88,8 +93,9 @@ class FeaturePlotter:
         return figure
 
     def plot_phase(self) -> Figure:
-        factors = np.vstack([compute_phase_factors(clean, self._mix_noises, self._settings) for clean in self._speech])
-        figure, grid = Figure(figsize=(11, 2.8), layout="constrained"), np.linspace(-1, 1, 200)
+        factors = np.vstack([compute_phase_factors(clean, self._noise, self._settings) for clean in self._speech])
+        figure = Figure(figsize=(11, 2.8), layout="constrained")
+        grid = np.linspace(-1, 1, 200)
         *histograms, variance_axes = figure.subplots(1, 4)
         for axes, band in zip(histograms, (0, len(self._centres) // 2, -1), strict=True):
             axes.hist(factors[:, band], 50, range=(-1, 1), density=True)

@@ -68,8 +68,11 @@ def render_csv(table: Table) -> str:
     header = [(name, f"{name} low", f"{name} high") if w else name for name, w in zip(table.header, wide, strict=True)]
     for row in (header, *table.rows):
         fields: list[str] = []
-        for cell, three in zip(row, wide, strict=True):
-            fields += [cell, *[""] * (2 * three)] if isinstance(cell, str) else cell
+        for cell, has_interval in zip(row, wide, strict=True):
+            if not isinstance(cell, str):
+                fields += cell
+            else:
+                fields += [cell, "", ""] if has_interval else [cell]
         # A spreadsheet would run text that starts like a formula.
         writer.writerow(f"'{field}" if re.match(r"[=+@\t\r]|-(?![\d.]+$)", field) else field for field in fields)
     return text.getvalue()
@@ -106,7 +109,8 @@ def _render_html_example(example: Example) -> str:
 
 def render_html(report: Report, example: Example | None, images: dict[str, bytes]) -> str:
     """One page with its audio and PNG images embedded. Two tables come before them and the rest after."""
-    title, blocks = html.escape(report.title), list(map(_render_html_table, report.tables))
+    title = html.escape(report.title)
+    blocks = list(map(_render_html_table, report.tables))
     blocks[2:2] = [
         *([_render_html_example(example)] if example else []),
         *map(_render_html_image, images, images.values(), strict=True),

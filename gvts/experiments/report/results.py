@@ -17,7 +17,9 @@ type Transcripts = dict[str, list[str]]
 
 class Reference:
     def __init__(self, data: Path, layout: Layout, *, by_character: bool = False) -> None:
-        self.data, self.layout, self.by_character = data, layout, by_character
+        self.data = data
+        self.layout = layout
+        self.by_character = by_character
         self.transcripts = read_transcripts(data / "text")
         self.conditions = read_conditions(data)
         sources = {key: condition.source for key, condition in self.conditions.items()}
@@ -84,7 +86,8 @@ class Scores:
         self.layout_name = path.read_text().strip() if (path := data / "layout").exists() else self.experiment.layout
         self.layout = CHARACTER_LAYOUT if by_character else LAYOUTS[self.layout_name]
         self.reference = Reference(data, self.layout, by_character=by_character)
-        self.weights, self.results = {}, {}
+        self.weights = {}
+        self.results = {}
         for row in self.rows:
             directory = Path(work, "rows", row.name)
             self.weights[row.name] = weight = (directory / "lm_weight").read_text().strip()

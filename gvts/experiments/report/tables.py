@@ -21,34 +21,31 @@ class Table(NamedTuple):
 
 
 def build_summary_table(scores: Scores, baseline: Row) -> Table:
-    layout, base = scores.layout, scores.results[baseline.name]
+    layout = scores.layout
+    base = scores.results[baseline.name]
     lines: list[list[Cell]] = []
     is_comparable = baseline == scores.experiment.rows[0] and scores.layout_name == scores.experiment.layout
     has_published = is_comparable and any("Ratio" in row.published for row in scores.rows)
+    header = ["Front end", *base.columns, "Ratio", *(["Published ratio"] if has_published else []), "LM weight", "p"]
     for row in scores.rows:
         result = scores.results[row.name]
         figures = [100 - rates if layout.accuracy else rates for rates in result.columns.values()]
-        ratio = format_with_interval(_compute_ratio(result.headline, base.headline), ".2f")
-        p = (
-            ""
-            if row is baseline
-            else f"{compute_paired_p_value(result.compute_contributions(), base.compute_contributions()):.4f}"
+        line: list[Cell] = [row.display_name, *map(format_with_interval, figures)]
+        line.append(format_with_interval(_compute_ratio(result.headline, base.headline), ".2f"))
+        if has_published:  # A published ratio is to the first row, so it is not shown beside ratios to another.
+            line.append(f"{row.published['Ratio']:.2f}" if "Ratio" in row.published else "")
+        p_value = (
+            compute_paired_p_value(result.compute_contributions(), base.compute_contributions())
+            if row is not baseline
+            else None
         )
-        # A published ratio is to the first row, so it is not shown beside ratios to another.
-        published_ratio = [f"{row.published['Ratio']:.2f}" if "Ratio" in row.published else ""] * has_published
-        lines.append(
-            [
-                row.display_name,
-                *map(format_with_interval, figures),
-                ratio,
-                *published_ratio,
-                scores.weights[row.name],
-                p,
-            ]
-        )
+        lines.append([*line, scores.weights[row.name], "" if p_value is None else f"{p_value:.4f}"])
         if row.published.keys() & base.columns.keys():
-            published = [str(row.published.get(name, "")) for name in base.columns]
-            lines.append([f"{row.display_name} (published)", *published, *[""] * (3 + has_published)])
+            published = [
+                f"{row.display_name} (published)",
+                *(str(row.published.get(name, "")) for name in base.columns),
+            ]
+            lines.append([*published, *[""] * (len(header) - len(published))])
     measure = "Word accuracy" if layout.accuracy else "CER" if scores.reference.by_character else "WER"
     sentences = [
         f"{measure} % with 95% bootstrap intervals by source utterance.",
@@ -62,11 +59,7 @@ def build_summary_table(scores: Scores, baseline: Row) -> Table:
     for row in scores.rows:
         if undecoded := scores.results[row.name].undecoded:
             sentences.append(f"{row.display_name}: {undecoded} utterances had no output and count as deleted.")
-    return Table(
-        " ".join(filter(None, sentences)),
-        ["Front end", *base.columns, "Ratio", *["Published ratio"] * has_published, "LM weight", "p"],
-        lines,
-    )
+    return Table(" ".join(filter(None, sentences)), header, lines)
 
 
 def recommend_row(scores: Scores, baseline: Row) -> str:

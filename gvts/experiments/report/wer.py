@@ -7,7 +7,8 @@ import numpy as np
 
 from gvts.arrays import Array
 
-RESAMPLES, PERMUTATIONS = 2000, 9999
+RESAMPLES = 2000
+PERMUTATIONS = 9999
 UNSCORED = frozenset({"<UNK>", "[UNK]", "<NOISE>", "<SPOKEN_NOISE>", "!SIL"})
 
 Weights = Mapping[Hashable, float]  # A figure is a weighted mean of the error rates of cells.
@@ -28,9 +29,12 @@ def align_words(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     """The fewest errors. Ties are split as Kaldi's compute-wer splits them."""
     paths = [(count, 0) for count in range(len(reference) + 1)]  # Errors, and the insertions among them
     for row, hypothesis_word in enumerate(hypothesis, 1):
-        diagonal, paths[0] = paths[0], (row, row)
+        diagonal = paths[0]
+        paths[0] = (row, row)
         for column, reference_word in enumerate(reference, 1):
-            above, left, replaced = paths[column], paths[column - 1], diagonal[0] + (reference_word != hypothesis_word)
+            above = paths[column]
+            left = paths[column - 1]
+            replaced = diagonal[0] + (reference_word != hypothesis_word)
             if replaced <= min(above[0], left[0]):
                 paths[column] = replaced, diagonal[1]
             else:
@@ -88,7 +92,8 @@ class Bootstrap:
 
 def compute_paired_p_value(first: Array, second: Array) -> float:
     """Two-sided: how often the sums lie as far apart when the systems swap their shares of sources at random."""
-    differences, rng = first - second, np.random.default_rng(0)
+    differences = first - second
+    rng = np.random.default_rng(0)
     swapped = np.array([differences @ rng.choice([-1.0, 1.0], len(differences)) for _ in range(PERMUTATIONS)])
     return float(1 + np.sum(np.abs(swapped) >= abs(differences.sum()) - 1e-9)) / (1 + PERMUTATIONS)
 

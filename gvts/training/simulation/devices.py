@@ -14,7 +14,8 @@ _MU = 255
 
 def suppress_noise(noisy: Array, noise: Array, rng: SimulationRng) -> Array:
     """Spectral subtraction that knows the recent spectrum of `noise`. It also removes some weak speech."""
-    spectra, noise_power = compute_stft(noisy), np.abs(compute_stft(noise)) ** 2
+    spectra = compute_stft(noisy)
+    noise_power = np.abs(compute_stft(noise)) ** 2
     estimate = rng.uniform(1, 4) * smooth_rows(noise_power, rng.draw_log_uniform(2, 60))
     gains = 1 - estimate / (smooth_rows(np.abs(spectra) ** 2, rng.draw_log_uniform(0.3, 3)) + 1e-6)
     return invert_stft(spectra * np.maximum(gains, rng.draw_gain(-35, -10)))[: len(noisy)]
@@ -32,7 +33,7 @@ def apply_codec(samples: Array, rng: SimulationRng) -> Array:
     # A band far below the frame's strongest gets no bits, which leaves a spectral hole.
     steps = np.maximum(levels * rng.uniform(0.5, 2), levels.max(1, keepdims=True) * rng.draw_gain(-65, -35))
     spectra[:, :-1] = (np.round(bands / steps) * steps).reshape(len(spectra), -1)
-    return invert_stft(spectra * (rng.uniform(5500, 9000) > HERTZ))[: len(samples)]
+    return invert_stft(np.where(rng.uniform(5500, 9000) > HERTZ, spectra, 0))[: len(samples)]
 
 
 def draw_automatic_gain(samples: Array, rng: SimulationRng) -> Array:

@@ -36,7 +36,8 @@ def draw_noise(length: int, rng: SimulationRng, speech: Sequence[Array], recorde
 
 def _draw_texture(length: int, rng: SimulationRng) -> Array:
     """Gaussian noise whose spectrum drifts, with knocks and clatter."""
-    frames, orders = length // HOP + 2, rng.draw_integer(3, 24)
+    frames = length // HOP + 2
+    orders = rng.draw_integer(3, 24)
     slope = -rng.uniform(-0.1, 2.6) * np.log(HERTZ + rng.draw_log_uniform(50, 2000))
     slope -= np.log1p(rng.draw_log_uniform(10, 600) / (HERTZ + 10))  # Or a steep one would be all rumble.
     spectrum = np.exp(2 * (slope + rng.draw_log_response(rng.uniform(0.1, 0.6)))).astype(np.float32)
@@ -67,7 +68,8 @@ def _synthesise_gaussian_noise(power: Array, rng: SimulationRng) -> Array:
 
 def _draw_drift(frames: int, time_constant: float, columns: int, rng: SimulationRng) -> Array:
     """Gaussian series of unit variance with a time constant of `time_constant` frames."""
-    decay, steps = np.exp(-1 / time_constant), rng.draw_white_noise(frames, columns)
+    decay = np.exp(-1 / time_constant)
+    steps = rng.draw_white_noise(frames, columns)
     steps[1:] *= np.sqrt(1 - decay**2)
     return signal.lfilter([1], [1, -decay], steps, axis=0).astype(np.float32)
 
@@ -81,7 +83,8 @@ def _draw_bursts(frames: int, rng: SimulationRng) -> Array:
 
 def draw_tones(length: int, rng: SimulationRng) -> Array:
     """Hum, engines, sirens, birds and music: a few voices, each a string of notes."""
-    mixture, blocks = np.zeros(length, np.float32), length // 32 + 1
+    mixture = np.zeros(length, np.float32)
+    blocks = length // 32 + 1
     for _ in range(rng.integers(1, 4)):
         pitch, duration = rng.draw_log_uniform(45, 3500), rng.draw_log_uniform(50, 8000)
         note, age = np.divmod(np.arange(blocks) + rng.uniform(0, duration), duration)
@@ -112,7 +115,8 @@ def _draw_distant_voices(length: int, rng: SimulationRng, speech: Sequence[Array
 
 def _draw_calls(length: int, rng: SimulationRng, speech: Sequence[Array]) -> Array:
     """Short excerpts of a distant voice, such as shouts and barks, each at a level of about 1."""
-    calls, speed = np.zeros(length, np.float32), rng.draw_log_uniform(0.9, 2)
+    calls = np.zeros(length, np.float32)
+    speed = rng.draw_log_uniform(0.9, 2)
     for _ in range(1 + rng.poisson(0.4 * length / RATE)):
         excerpt = perturb_speed(rng.draw_excerpt(speech, int(RATE * speed * rng.draw_log_uniform(0.1, 0.7))), speed)
         region = calls[rng.integers(length) :][: len(excerpt)]

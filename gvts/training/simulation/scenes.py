@@ -19,7 +19,8 @@ from gvts.training.simulation.noise import draw_noise
 from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng, apply_filter, compute_active_rms, scale_to_rms
 from gvts.training.simulation.voices import Speech, draw_room_tone, draw_turns, draw_utterance
 
-SNR_DB, _HIGH_SNR_DB = (-2, 22), (22, 38)
+SNR_DB = (-2, 22)
+_HIGH_SNR_DB = (22, 38)
 _NARROW_BANDS = 4000, 4000, 4000, 5512, 6000, 7000
 _MIN_TURNS_SECONDS = 4
 # A quiet recording's room tone, for speech at a level of 1. Most recognisers were not trained on deeper pauses.
@@ -74,7 +75,8 @@ def simulate_scene(length: int, sources: SimulationSources, rng: SimulationRng) 
 
 def degrade_speech(speech: Speech, sources: SimulationSources, rng: SimulationRng) -> Scene:
     """The timing is kept. If `speech` has a `background`, some scenes lose their speech."""
-    clean, length = speech.samples, len(speech.samples)
+    clean = speech.samples
+    length = len(speech.samples)
     nyquist = min(float(rng.choice(_NARROW_BANDS)) if _draw_event("narrow band", rng) else HERTZ[-1], sources.nyquist)
     limit = draw_lowpass_response(nyquist, rng) if nyquist < HERTZ[-1] else np.ones_like(HERTZ)
     if _draw_event("untouched", rng):
@@ -87,9 +89,12 @@ def degrade_speech(speech: Speech, sources: SimulationSources, rng: SimulationRn
     noisy = apply_filter(clean if room is None else convolve_with_room(clean, room), response)
     gain = compute_active_rms(clean) / compute_active_rms(noisy)
     noisy *= gain
-    has_speech, noise = True, np.zeros_like(noisy)
+    has_speech = True
+    noise = np.zeros_like(noisy)
     if speech.background is not None and _draw_event("no speech", rng):
-        has_speech, noisy, clean = False, np.zeros_like(noisy), draw_room_tone(speech.background, length, rng)
+        has_speech = False
+        noisy = np.zeros_like(noisy)
+        clean = draw_room_tone(speech.background, length, rng)
     if not has_speech or _draw_event("noise" if room is None else "noise in a room", rng):
         noise = _draw_recorded_noise(length, room, response, sources, rng) * speech.min_level
     if _draw_event("hiss", rng):
@@ -129,5 +134,6 @@ def _apply_device(noisy: Array, clean: Array, noise: Array, rng: SimulationRng) 
         noisy = suppress_noise(noisy, noise, rng)
     if _draw_event("gain control", rng):
         gains = draw_automatic_gain(noisy, rng)
-        noisy, clean = noisy * gains, clean * np.minimum(gains, 1)
+        noisy = noisy * gains
+        clean = clean * np.minimum(gains, 1)
     return apply_codec(noisy, rng) if _draw_event("codec", rng) else noisy, clean

@@ -23,7 +23,8 @@ MAX_LEVEL_DIFFERENCE_DB = 20
 _LEVELS = 150, 6000  # Of active speech, on the 16-bit scale
 _CANDIDATES = 4
 _TURN_SECONDS = 1.2, 6
-_SINGING_PROBABILITY, _SHOUTING_PROBABILITY = 0.025, 0.025
+_SINGING_PROBABILITY = 0.025
+_SHOUTING_PROBABILITY = 0.025
 _ENVELOPE_CEPSTRA = 28
 
 
@@ -65,7 +66,8 @@ def draw_utterance(
         voice = synthesise_singing(voice, rng)
     level = level or rng.draw_log_uniform(*_LEVELS)
     gain = level / compute_active_rms(whole.astype(np.float32))
-    background, before = gain * _estimate_background(whole), int(rng.integers(length - len(voice) + 1))
+    background = gain * _estimate_background(whole)
+    before = int(rng.integers(length - len(voice) + 1))
     clean = draw_room_tone(background, length, rng) if len(voice) < length else np.empty(length, np.float32)
     clean[before : before + len(voice)] = gain * voice
     return Speech(clean, slice(before, before + len(voice)), level, background)
@@ -93,7 +95,8 @@ def _draw_notes(length: int, rng: SimulationRng) -> Array:
     notes = (time / rng.uniform(0.25, 1.2)).astype(int)
     semitones = rng.integers(-5, 6, notes[-1] + 1)[notes] + rng.uniform(0, 0.8) * np.sin(rng.uniform(28, 42) * time)
     hertz = rng.draw_log_uniform(120, 550) * 2 ** (semitones / 12)
-    half_phase, harmonic_count = np.pi * (np.cumsum(hertz / RATE) % 1) + 1e-7, RATE / 2 // hertz
+    half_phase = np.pi * (np.cumsum(hertz / RATE) % 1) + 1e-7
+    harmonic_count = RATE / 2 // hertz
     pulses = np.sin((2 * harmonic_count + 1) * half_phase) / np.sin(half_phase) - 1
     return (pulses / np.sqrt(2 * harmonic_count)).astype(np.float32)
 
@@ -101,7 +104,8 @@ def _draw_notes(length: int, rng: SimulationRng) -> Array:
 def _estimate_background(speech: Array) -> Array:
     """The amplitude over `HERTZ` of its quietest tenth, as a response to white noise."""
     size = 2 * HOP
-    blocks, window = speech[: len(speech) // size * size].reshape(-1, size).astype(np.float32), np.hanning(size)
+    blocks = speech[: len(speech) // size * size].reshape(-1, size).astype(np.float32)
+    window = np.hanning(size)
     slopes = np.diff(blocks)  # By its energy alone, a fricative may pass for a pause.
     quiet = blocks[np.argsort(np.vecdot(blocks, blocks) * np.vecdot(slopes, slopes))[: len(blocks) // 10 + 1]]
     return 1.2 * np.median(np.abs(np.fft.rfft(quiet * window)), axis=0) / np.linalg.norm(window)  # Median to RMS

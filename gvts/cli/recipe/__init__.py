@@ -1,0 +1,1 @@
+"""The tools under `gvts recipe`, which only the recipes need."""

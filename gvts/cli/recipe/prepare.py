@@ -1,0 +1,69 @@
+"""gvts recipe prepare: a corpus to Kaldi data directories, with the text of its lexicon and LM."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gvts.cli.tool import Tool
+from gvts.errors import require
+from gvts.experiments.corpora import an4, aurora2, aurora4, demo, fsdd, librispeech, sig, training_audio
+from gvts.kaldi.config import CommandLine
+from gvts.kaldi.datadir import import_data_dir
+from gvts.options import Options, make_option
+
+_WSJ_MODELS = "bcb05cnp", "bcb05onp", "tcb05cnp"
+
+
+@dataclass(frozen=True)
+class CorpusOptions(Options):
+    corpus: str = make_option("", "The corpus; for an4 and fsdd, the directory that also holds berlin_noise")
+    corpora: str = make_option("", "librispeech: the directory that holds berlin_noise and air")
+    unseen_noises: str = make_option("", "an4: a directory of recordings, or `generated`, for a further test set")
+    strings: int = make_option(50, "fsdd: digit strings in each test directory", 2, 1001)
+    byte_order: str = make_option("big", "aurora2, aurora4: of raw audio", choices=("big", "little"))
+    partial: bool = make_option(
+        False, "aurora2, aurora4, librispeech: accept other file counts than the distribution's"
+    )
+    wsj0: str = make_option("", "aurora4: WSJ0, for transcripts and language models")
+    lists: str = make_option("", "aurora4: the list files, if they are not under the corpus")
+    sample_rate: str = make_option("", "aurora4: needed if there are no list files", choices=("", "8000", "16000"))
+    lm: str = make_option(
+        "",
+        "Language model: by default bcb05cnp for aurora4, and bigram for librispeech",
+        choices=("", *_WSJ_MODELS, *librispeech.LM_ORDERS),
+    )
+
+
+def run(line: CommandLine) -> None:
+    options = CorpusOptions.from_values(line.user_options)
+    name = line.arguments[0]
+    target = Path(line.arguments[1])
+    corpus = Path(options.corpus)
+    rate = int(options.sample_rate) if options.sample_rate else None
+    lists = Path(options.lists) if options.lists else None
+    copy = aurora4.Copy(corpus, Path(options.wsj0), lists, rate, options.byte_order, options.partial)
+    preparers: dict[str, Callable[[], None]] = {
+        "demo": lambda: demo.prepare(target),
+        "an4": lambda: an4.prepare(corpus, target, options.unseen_noises),
+        "fsdd": lambda: fsdd.prepare(corpus, target, options.strings),
+        "aurora2": lambda: aurora2.prepare(corpus, target, options.byte_order, partial=options.partial),
+        "aurora4": lambda: aurora4.prepare(copy, target, options.lm or _WSJ_MODELS[0]),
+        "librispeech": lambda: librispeech.prepare(
+            corpus, Path(options.corpora), target, options.lm or "bigram", partial=options.partial
+        ),
+        "sig": lambda: sig.prepare(corpus, target),
+        **{key: partial(training_audio.prepare, key, corpus, target) for key in training_audio.READERS},
+        "own": lambda: import_data_dir(corpus, target),
+    }
+    require(name in preparers, f"unknown corpus '{name}'; there are {', '.join(preparers)}")
+    require(name == "demo" or (options.corpus and corpus.is_dir()), "--corpus must name a directory")
+    require(not any(path.name != "log" for path in target.glob("*")), f"{target} is not empty")
+    preparers[name]()
+
+
+NOTES = (
+    "The corpora are demo, an4, librispeech, fsdd (in Aurora-2's form), aurora2, aurora4, sig and own.\n"
+    f"These hold training audio for the network: {', '.join(training_audio.READERS)}."
+)
+TOOL = Tool(run, "<corpus-name> <directory>", "--corpus=AURORA2 aurora2 data", (CorpusOptions,), NOTES)

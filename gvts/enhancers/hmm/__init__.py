@@ -1,0 +1,1 @@
+"""All that only `--method=hmm` needs. The registry and the trainer of models import it."""

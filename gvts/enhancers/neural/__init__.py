@@ -1,1 +1,0 @@
-"""Applying the gains of a network, to give bands or audio."""
