@@ -19,6 +19,7 @@
 #   --work DIR             where everything is written (work/RECIPE)
 #   --test-set dev         report on the development set, as when trying settings
 #   --back-end tdnn        a neural acoustic model in place of the GMM-HMM; with --tdnn-steps N, --tdnn-width N, --tdnn-config FILE
+#   --beam B, --max-active N   of the search, in place of the recipe's
 #   --cmvn variance|speaker   in place of CMN by utterance
 #   --example ID|auto|none   the utterance that the HTML report embeds; by default none of a private corpus
 #   --experiment FILE, --feature-config FILE, --lm-weights "W ...", --lda-mllt true

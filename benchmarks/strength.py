@@ -26,7 +26,7 @@ STRENGTHS = 0, 0.3, 0.5, 0.7, 1
 SETS = {"sig_dev": "Real recordings", "dev": "Mixed noise, sets B and D"}
 CONFIG = Path(__file__).resolve().parents[1] / "conf/mfcc.conf"
 # The row, its feature options and its LM weight
-KALDI_MODELS = {"GMM-HMM": ("rows/MFCC", CONFIG, 16), "TDNN": ("tdnn/rows/Multi-plain", "tdnn/features.conf", 12)}
+KALDI_MODELS = {"GMM-HMM": ("rows/MFCC", CONFIG, 16), "TDNN": ("tdnn/rows/Multi-plain", Path("tdnn/features.conf"), 12)}
 SEARCH = "--search-weight=16", "--beam=12", "--max-active=1500", "--lattices=false"
 
 

@@ -28,13 +28,13 @@ stage=1 stop_stage=99 rows='' nj=$(get_cpu_count) cmd=gvts-run.sh is_new_work=fa
 model_options=() decode_options=() test_sets=(test) error_plots=(alpha snr) shared_start=false
 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50"
 experiment='' feature_config='' work='' test_set='' lda_mllt=false cmvn=mean extras=recipes example=none cer=false
-back_end=gmm tdnn_config=$root/conf/tdnn.conf tdnn_steps=1200 tdnn_width=384
+beam='' max_active='' back_end=gmm tdnn_config=$root/conf/tdnn.conf tdnn_steps=1200 tdnn_width=384
 
 # start_recipe RECIPE "its own options" "$@"
 start_recipe() {
   work=$root/work/$1
   command_line="./run.sh $1$( (($# > 2)) && printf ' %q' "${@:3}" || true)"
-  parse_options "stage stop_stage rows nj cmd work experiment feature_config lm_weights test_set lda_mllt cmvn example \
+  parse_options "stage stop_stage rows nj cmd work experiment feature_config lm_weights test_set lda_mllt cmvn example beam max_active \
     back_end tdnn_config tdnn_steps tdnn_width $2" "${@:3}"
   ((${#arguments[@]} == 0)) || die "unexpected argument '${arguments[0]}'; see --help"
   require_count --nj "$nj"
@@ -47,6 +47,8 @@ start_recipe() {
   [[ $back_end == gmm || $lda_mllt$cmvn == falsemean ]] || die "--lda-mllt and --cmvn are for --back-end gmm"
   [[ $back_end == tdnn || $command_line != *' --tdnn-'* ]] || die "the --tdnn- options need --back-end tdnn"
   [[ $back_end == gmm ]] || extras=train,recipes
+  [[ $beam$max_active =~ ^[0-9.]*$ ]] || die "--beam and --max-active take numbers"
+  decode_options+=(${beam:+--beam "$beam"} ${max_active:+--max-active "$max_active"})
   require_count --tdnn-steps "$tdnn_steps"
   local file
   for file in ${feature_config:+"$feature_config"} "$tdnn_config"; do [[ -f $file ]] || die "no such file: $file"; done

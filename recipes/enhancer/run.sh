@@ -9,7 +9,7 @@
 #   --steps N, --width N, --group N   of the network (11000, 384 and 2)
 #   --from MODEL        go on from this model, at its width and group
 #   --device cpu        or cuda; by default a GPU is used if there is one
-#   --partial true, --leaves N, --gaussians N, --passes N   as for librispeech; they shape the alignments
+#   --partial true, --lm NAME, --leaves N, --gaussians N, --passes N   as for librispeech, whose work it can share
 # Snapshots with float weights go to <work>/enhancer/base.snapshots, for recipes/enhancer/validate.sh.
 # shellcheck source=local/stages.sh
 source "$(dirname "$0")/../../local/stages.sh"
@@ -18,7 +18,7 @@ source "$root/recipes/librispeech/settings.sh"
 
 sources='speechocean voicebank common_voice common_voice_languages esc10 ir_library'
 live=false steps=11000 width='' group='' from='' device=auto extras=train,recipes
-start_recipe enhancer "corpus corpora sources live steps width group from device partial leaves gaussians passes" "$@"
+start_recipe enhancer "corpus corpora sources live steps width group from device partial lm leaves gaussians passes" "$@"
 [[ -z $from || -z $width$group ]] || die "--width and --group start from nothing, so they cannot go with --from"
 set_model_options
 case $live in

@@ -16,7 +16,8 @@ experiment=$root/conf/evaluate.yaml model='' test='' graph='' extractor='' skip_
 start_recipe evaluate "model test graph extractor cer skip_bad" "$@"
 export skip_bad
 require_directories model test
-[[ $back_end$lda_mllt$cmvn$test_set == gmmfalsemean ]] || die "--back-end, --lda-mllt, --cmvn and --test-set are not for this recipe"
+[[ $back_end$lda_mllt$cmvn$test_set$beam$max_active == gmmfalsemean ]] ||
+  die "--back-end, --lda-mllt, --cmvn, --test-set, --beam and --max-active are not for this recipe"
 ! tunes_lm_weight || die "--lm-weights takes one weight here, as there is no development set"
 system=$work/system
 

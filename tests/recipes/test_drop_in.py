@@ -74,7 +74,7 @@ def test_config_and_segments_give_the_side_tables(data):
     assert {key: matrix.shape for key, matrix in load_features().items()} == {"a": (49, 10), "b": (24, 10)}
     tables = [Path("data/test", name).read_text() for name in ("utt2num_frames", "utt2dur", "frame_shift")]
     assert tables == ["a 49\nb 24\n", "a 1\nb 0.5\n", "0.02\n"]
-    assert b"\0BCM " in next(Path("data/test/data").rglob("*.ark")).read_bytes()
+    assert b"\0BCM " in next(Path("data/test/data").rglob("feats.1.ark")).read_bytes()
 
 
 def test_backup_stays_readable_and_statistics_are_replaced(data):

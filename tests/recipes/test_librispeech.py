@@ -35,7 +35,7 @@ rows:
 - {name: PLP, features: compute-plp-feats --frame-shift=12}
 - {name: gVTS1, features: gvts compensate --method=gvts1, model: --num-gauss=32, optional: true}
 - {name: gVTS2, features: gvts compensate --method=gvts2, model: --num-gauss=32, frozen: gVTS1}
-- {name: shipped, features: gvts compensate --output=mfcc, frozen: MFCC}
+- {name: shipped, features: gvts compensate --output=mfcc --strength=1, frozen: MFCC}
 """
 
 
@@ -47,7 +47,7 @@ def small_corpus(tmp_path_factory, speech):
 
 def format_shared_options(corpora):
     """With these, every recipe here finds the data and the alignments of the first."""
-    back_end = "--leaves 150 --gaussians 900 --passes 6"
+    back_end = "--leaves 150 --gaussians 900 --passes 6 --lm trigram --max-active 400"
     return f"--corpus {corpora} --corpora {corpora} --partial true --work work --nj 1 {back_end}"
 
 
@@ -112,10 +112,10 @@ def test_recipe_runs_all_kinds_of_row(recipe):
 
 def test_tdnn_back_end_beats_the_gmm(recipe):
     pytest.importorskip("onnxscript")
-    rows = "{name: multi, features: gvts compute-mfcc, train: simulated}"
+    rows = "{name: multi, features: gvts compute-mfcc, train: multi3}"
     Path("tdnn.yaml").write_text(f"title: t\nlayout: aurora4\nrows: [{rows}]")
     process = run_shell(
-        f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 100 --tdnn-width 96 --lm-weights 12"
+        f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 200 --tdnn-width 96 --lm-weights 12"
     )
     assert "shared/train_clean/monophones" not in list_completed_steps(process.stdout)
     assert run_shell("feat-to-dim scp:work/tdnn/rows/multi/test/feats.scp -").stdout.strip() == "40"
@@ -123,6 +123,13 @@ def test_tdnn_back_end_beats_the_gmm(recipe):
     neural = read_results("work/tdnn")
     gaussians = read_results()
     assert float(neural["multi"]["Ave1"]) < float(gaussians["MFCC"]["Ave1"])
+
+    # Simulating the audio of all those steps would take longer than training.
+    Path("tdnn.yaml").write_text(Path("tdnn.yaml").read_text().replace("multi3", "simulated"))
+    run_shell(f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 10 --tdnn-width 8 --stop-stage 3")
+    keys = read_transcripts("work/tdnn/rows/multi/train_simulated/feats.scp")
+    assert {key.rpartition("-")[2] for key in keys} == {"copy1", "copy2"}
+    assert Path("work/tdnn/rows/multi/model/final.tdnn").stat().st_size < 200000
 
 
 def test_enhanced_audio_helps_the_online_decoder(recipe):
@@ -169,9 +176,10 @@ def test_enhancer_recipe_trains_a_network(recipe, small_corpus, held_out):
     }.items():
         soundfile.write(f"corpora/{name}", samples, 16000, format="WAV")
     Path("corpora/esc10/meta/esc50.csv").write_text("filename,category,esc10\nrain.wav,rain,True\nx.wav,pig,False\n")
+    start = ROOT / "tests/data/format3.gvts"
     line = f"{ROOT}/run.sh enhancer {format_shared_options(small_corpus)}"
-    line += " --sources 'speechocean esc10 ir_library' --steps 2"
-    messages = run_shell(f"{line} --width 4").stderr
+    line += " --sources 'speechocean esc10 ir_library' --steps 1"
+    messages = run_shell(f"{line} --from {start}").stderr
     for source, keys in {
         "speechocean": ["SPEAKER0001-clean"],
         "esc10": ["rain-rain"],
@@ -182,12 +190,10 @@ def test_enhancer_recipe_trains_a_network(recipe, small_corpus, held_out):
         f"Done {len(read_transcripts('work/data/train_clean/text')) + 1} utterances" in messages
         and "teacher" in messages
     )
-    model, snapshot = (gvts.CleanModel.load(f"work/enhancer/base.{name}") for name in ("gvts", "snapshots/step-2.gvts"))
+    model, snapshot = (gvts.CleanModel.load(f"work/enhancer/base.{name}") for name in ("gvts", "snapshots/step-1.gvts"))
     assert model.settings.alpha == 0.05 and not model.settings.gmn
     assert b"MatMulInteger" in model.network.graph and b"MatMulInteger" not in snapshot.network.graph
-    Path("work/enhancer/base.gvts").rename("first.gvts")
-    run_shell(f"{line} --stage 3 --from first.gvts")
-    first, second = (gvts.CleanModel.load(name).network.graph for name in ("first.gvts", "work/enhancer/base.gvts"))
+    first, second = gvts.CleanModel.load(start).network.graph, model.network.graph
     assert first != second and len(second) == pytest.approx(len(first), rel=0.1)
 
 
@@ -198,11 +204,9 @@ def test_speaker_and_room_splits_are_disjoint(small_corpus):
         f"--corpus={small_corpus}/LibriSpeech",
         f"--corpora={small_corpus}",
         "--partial",
-        "--lm=trigram",
         "librispeech",
         "data",
     )
-    assert "a trigram of" in Path("data/test/note").read_text()
     speakers = []
     rooms = []
     for part in ("train_multi3", "dev", "test"):

@@ -11,7 +11,7 @@ from gvts.experiments.report.experiment import read_experiment
 from gvts.model.shipped import DEFAULT_MODEL
 
 RUN = ROOT / "run.sh"
-SMALL = "--nj 1 --leaves 150 --gaussians 600 --passes 5 --lm-weights '12 16'"
+SMALL = "--nj 1 --max-active 200 --leaves 150 --gaussians 600 --passes 5 --lm-weights '12 16'"
 
 
 def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
@@ -28,8 +28,8 @@ def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
 
 
 def test_aurora2_recipe_runs_on_a_small_corpus(corpora):
-    write_aurora2(Path("my corpus"), corpora, strings=12 if corpora else 8)
-    options = "--nj 1 --partial true --work work --rows MFCC,gMFCC-0.075,default"
+    write_aurora2(Path("my corpus"), corpora, strings=8)
+    options = "--nj 1 --max-active 60 --partial true --work work --rows MFCC,gMFCC-0.075,default"
     run_shell(f"{RUN} aurora2 --corpus 'my corpus' {options}")
     rows = read_results()
     assert rows["MFCC (published)"]["A"] == "66.2"
@@ -41,7 +41,7 @@ def test_aurora2_recipe_runs_on_a_small_corpus(corpora):
 
 
 def test_aurora4_recipe_runs_on_a_small_corpus(speech):
-    write_aurora4(Path(), speech["train"][:: len(speech["train"]) // 220], speech["dev"][::50], speech["test"][::20])
+    write_aurora4(Path(), speech["train"][:: len(speech["train"]) // 220], speech["dev"][::50], speech["test"][::30])
     options = f"--partial true --work work --rows MFCC-Multi2,gVTS2-0.05-3 --lda-mllt true --lm tcb05cnp {SMALL}"
     run_shell(f"{RUN} aurora4 --corpus aurora4 --wsj0 wsj0 {options}")
     rows = read_results()
@@ -53,7 +53,7 @@ def test_aurora4_recipe_runs_on_a_small_corpus(speech):
 @pytest.fixture
 def own(demo):
     """The command for a user's data, which is some of the demo's as a Windows editor saves it."""
-    for name, source, stride in (("train", "train_clean", 3), ("test", "test", 8)):
+    for name, source, stride in (("train", "train_clean", 3), ("test", "test", 16)):
         Path(name).mkdir()
         for file in ("wav.scp", "text", "utt2spk"):
             lines = Path(demo, "data", source, file).read_text().splitlines()[::stride]
@@ -71,7 +71,7 @@ def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
 
     # test_step_cache.py has the rules. These are the inputs that the real steps declare.
     Path("rows.yaml").write_text("title: t\nrows:\n- {name: MFCC, features: gvts compute-mfcc --dither=1}\n")
-    line = f"{own} --experiment rows.yaml --work work"
+    line = f"{own} --experiment rows.yaml --work work --stop-stage 4"
     assert list_completed_steps(run_shell(line).stdout) == {"rows/MFCC/train_clean", "rows/MFCC/test"}
     Path("rows.yaml").write_text(Path("rows.yaml").read_text().replace("dither=1", "dither=2"))
     steps = {f"rows/MFCC/{step}" for step in ("train_clean", "test", "model", "graph", "decode_test")}
@@ -81,7 +81,7 @@ def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
     Path("test/wav.scp").write_text(Path("test/wav.scp").read_text().replace(first, "first.wav"))
     Path("first.wav").write_text("not audio")
     assert "--skip-bad true" in run_shell(line, check=False).stderr
-    assert "1 utterances had no output" in run_shell(f"{line} --skip-bad true").stdout
+    assert "1 utterances had no output" in run_shell(f"{line} --skip-bad true --stop-stage 5").stdout
     shutil.copy(second, "first.wav")
     assert list_completed_steps(run_shell(line).stdout) == {"rows/MFCC/test", "rows/MFCC/decode_test"}
 

@@ -33,7 +33,7 @@ def test_tdnn_predicts_states_and_divides_by_priors():
     run_cli_successfully(
         "recipe",
         "train-tdnn",
-        "--num-steps=60",
+        "--num-steps=100",
         "--width=32",
         "--num-states=4",
         "ark:train.ark",

@@ -33,6 +33,7 @@ FAST_OPTIONS = "--num-gauss=4", "--num-iters=2", "--num-hours=0.04"
 @pytest.fixture(autouse=True)
 def reduce_model_sizes(monkeypatch):
     monkeypatch.setattr(teacher_models, "_COMPONENTS", 32)
+    monkeypatch.setattr(teacher_models, "_GMM_FRAMES", 20000)
     monkeypatch.setattr(optimisation, "_WARM_UP_STEPS", 5)
 
 
@@ -43,7 +44,10 @@ def clean(training):
 
 def compute_damage(held_out, degrade, model):
     pairs = (
-        (gvts.compensate(degrade(x), 16000, model, output="fbank", full_scale=32768), gvts.compute_fbank(x, 16000))
+        (
+            gvts.compensate(degrade(x), 16000, model, output="fbank", strength=1, full_scale=32768),
+            gvts.compute_fbank(x, 16000),
+        )
         for x in held_out
     )
     return np.mean([compute_distance(*pair) for pair in pairs])
@@ -114,7 +118,7 @@ def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, 
     Path("ali").write_text("".join(f"{key} {' '.join(map(str, row))}\n" for key, row in enumerate(states)))
     added = "--noise=noises", f"--rooms={rooms}", "--alignments=ark:cat ali |", f"--from={model_file}"
     messages = run_cli_successfully(
-        "train", *FAST_OPTIONS, "--num-steps=20", "--high-freq=-400", *added, clean, "tuned.gvts"
+        "train", *FAST_OPTIONS, "--num-steps=20", "--num-batches=2", "--high-freq=-400", *added, clean, "tuned.gvts"
     )
     assert "teacher, step" in messages and re.search(r"step 20 of 20: .* left", messages)
     assert not Path("tuned.gvts.checkpoint").exists()
