@@ -18,6 +18,7 @@
 #   --nj N, --cmd CMD      parallel jobs, and what launches them
 #   --work DIR             where everything is written (work/RECIPE)
 #   --test-set dev         report on the development set, as when trying settings
+#   --back-end sat         a GMM-HMM with LDA, MLLT and fMLLR by speaker
 #   --back-end tdnn        a neural acoustic model in place of the GMM-HMM; with --tdnn-steps N, --tdnn-width N, --tdnn-config FILE
 #   --beam B, --max-active N   of the search, in place of the recipe's
 #   --cmvn variance|speaker   in place of CMN by utterance

@@ -145,7 +145,7 @@ def estimate(
     samples = convert_to_int16_scale(samples, full_scale)
     enhanced = front_end.enhance_audio(samples, sample_rate, seed, GivenEstimates(noise, channel))
     if not enhanced.estimate:
-        raise GvtsError(f"--method={front_end.settings.method} estimates no noise or channel; choose another method")
+        raise GvtsError(f"--method={front_end.settings.method} estimates no noise or channel with these settings")
     return enhanced.estimate
 
 

@@ -43,7 +43,18 @@ class FrontEndSettings[Output: (BandSettings, AudioSettings)]:
             parts.append(self.output.describe_power_law())
         elif isinstance(self.method_options, Gvts1Options):
             parts.append(f"alpha {self.model.settings.alpha:g}")
+        if self.applies_gains and isinstance(self.method_options, Gvts1Options):
+            parts.append("as gains for other bands than the model's")
         return ", ".join(parts)
+
+    @property
+    def accepted_estimates(self) -> tuple[str, ...]:
+        """A given noise or channel is in the model's bands, which gains do not keep."""
+        return () if self.applies_gains else METHODS[self.method].accepted_estimates
+
+    @property
+    def estimates_environment(self) -> bool:
+        return not self.applies_gains and METHODS[self.method].estimates_environment
 
 
 class ChunkProcessor(Protocol):
@@ -55,8 +66,8 @@ class FeatureFrontEnd:
     def __init__(self, settings: FrontEndSettings[BandSettings]) -> None:
         self.settings = settings
         self.output = settings.output
-        self._method = METHODS[settings.method]
-        self._enhancer = self._method.create_enhancer(settings.model, settings.method_options, settings.output)
+        method = METHODS[settings.method]
+        self._enhancer = method.create_enhancer(settings.model, settings.method_options, settings.output)
 
     def enhance_audio(
         self,
@@ -70,7 +81,7 @@ class FeatureFrontEnd:
         settings = self.output.apply_warp(vtln_warp)
         if not self.settings.applies_gains:
             return self.enhance_bands(analyse_audio(samples, rate, settings, seed), given)
-        self._check_given(given, accepted=())
+        self._check_given(given)
         band_filter = BandFilter(self._enhancer.open_gain_stream(), settings, seed)
         frames = band_filter.process(validate_and_resample(samples, rate, settings), is_last=True)
         if isinstance(settings, GmfccSettings) and settings.gmn:  # Denoised pauses would lower the geometric mean.
@@ -78,7 +89,8 @@ class FeatureFrontEnd:
         return Enhanced(frames)
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates = NO_ESTIMATES) -> Enhanced:
-        self._check_given(given, self._method.accepted_estimates)
+        require(not self.settings.applies_gains, "--input=fbank needs the bands of the model, and no network")
+        self._check_given(given)
         enhanced: Enhanced = self._enhancer.enhance_bands(frames, given)
         return enhanced
 
@@ -94,9 +106,14 @@ class FeatureFrontEnd:
     def open_stream(self, seed: str) -> ChunkProcessor:
         return _FeatureStream(BandFilter(self._enhancer.open_gain_stream(), self.output, seed), self.output)
 
-    def _check_given(self, given: GivenEstimates, accepted: tuple[str, ...]) -> None:
+    def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
+        channel: Array = self._enhancer.estimate_speaker_channel(utterances)
+        return channel
+
+    def _check_given(self, given: GivenEstimates) -> None:
         for name, value in zip(given._fields, given, strict=True):
-            require(value is None or name in accepted, f"--method={self.settings.method} cannot use a given {name}")
+            is_usable = value is None or name in self.settings.accepted_estimates
+            require(is_usable, f"--method={self.settings.method} cannot use a given {name} with these settings")
 
 
 class AudioFrontEnd:

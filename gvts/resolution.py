@@ -7,6 +7,7 @@ from typing import Any
 from gvts.enhancers.base import MethodOptions
 from gvts.enhancers.network import StrengthOptions
 from gvts.enhancers.registry import METHODS
+from gvts.enhancers.vts.enhancer import Gvts2Options
 from gvts.errors import require
 from gvts.features.encoders import OUTPUT_SETTINGS
 from gvts.features.settings import AudioSettings, BandSettings, FbankSettings, GmfccSettings, PlpSettings
@@ -16,10 +17,10 @@ from gvts.model.shipped import DEFAULT_LIVE_MODEL, DEFAULT_MODEL, GVTS_MODELS, S
 from gvts.options import Options, check_options, format_flag, format_value, make_option, select_options
 
 PAPER_METHODS = "gvts1", "gvts2"
-# These describe the input or shape the output, so they may differ from the model's even for the VTS methods.
+# These describe the input or shape the output, so they do not change the bands that a VTS method reads.
 _MODEL_INDEPENDENT_SETTINGS = frozenset(
     {"allow_downsample", "allow_upsample", "dither", "vtln_warp", "snip_edges", "use_log_fbank"}
-    | {"use_energy", "raw_energy", "energy_floor", "htk_compat", "cepstral_lifter", "gmn"}
+    | {"use_energy", "raw_energy", "energy_floor", "htk_compat", "cepstral_lifter", "gmn", "num_ceps"}
     | {"lpc_order", "compress_factor", "cepstral_scale"}
 )
 
@@ -27,6 +28,11 @@ _MODEL_INDEPENDENT_SETTINGS = frozenset(
 @dataclass(frozen=True)
 class LiveOptions(Options):
     live: bool = make_option(False, "Give what a stream would, by a causal network")
+
+
+@dataclass(frozen=True)
+class AudioMethodOptions(LiveOptions):
+    method: str = make_option("network", "What gives the gains", choices=("network", *PAPER_METHODS))
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ FEATURE_OPTION_GROUPS: tuple[type[Options], ...] = (
     PlpSettings,
     GmfccSettings,
 )
-AUDIO_OPTION_GROUPS: tuple[type[Options], ...] = LiveOptions, StrengthOptions, AudioSettings
+AUDIO_OPTION_GROUPS: tuple[type[Options], ...] = AudioMethodOptions, StrengthOptions, AudioSettings, Gvts2Options
 
 
 def states_sample_rate(user_options: dict[str, Any]) -> bool:
@@ -66,39 +72,48 @@ def resolve_feature_settings(
     rate = user_options.get("sample_frequency") if states_sample_rate(user_options) else audio_rate
 
     # 1. The model and the method
-    require(not options.live or options.method == "network", f"--live is for --method=network, not {options.method}")
-    if not reference and options.method in PAPER_METHODS:
-        reference = GVTS_MODELS.get(rate or 0, GVTS_MODELS[16000])
-    model, model_name = resolve_model_and_name(reference, options.live)
+    model, model_name = _select_model(reference, options.method, options.live, rate)
     method = user_options.get("method", "network" if model.network else "hmm")
     method_options = _resolve_method_options(model, method, options.output, user_options)
     needs_model_bands = METHODS[method].needs_model_bands
 
-    # 2. The output's settings: Kaldi's defaults, then the model's, then the user's
+    # 2. The output's settings: Kaldi's defaults, then the model's, then the user's. Each must have an effect.
     inherits = user_options.get("inherit", needs_model_bands or options.output != "mfcc")
     values = _list_inherited_settings(model, options.output, user_options, needs_model_bands) if inherits else {}
-    if rate and not needs_model_bands and (model_name in SHIPPED_MODELS or options.output in ("mfcc", "fbank")):
+    if rate and method != "hmm" and (model_name in SHIPPED_MODELS or options.output in ("mfcc", "fbank")):
         values["sample_frequency"] = rate
     if options.live:
         require(not user_options.get("gmn"), "--gmn needs the whole utterance, so it cannot go with --live")
         values["gmn"] = False
     output = OUTPUT_SETTINGS[options.output].from_values(values | user_options)
 
-    # 3. No option may be without effect, or contradict the model.
     _check_unused_settings(model, options.output, user_options, uses_alpha=inherits or needs_model_bands)
-    if needs_model_bands:
-        _check_model_bands(model, output)
-    return FrontEndSettings(model, model_name, method, method_options, output, applies_gains=method == "network")
+
+    # 3. Whether the method gives the bands themselves, or gains for the spectrum
+    applies_gains = method == "network"
+    for name, message in _list_contradictions(model, output).items() if needs_model_bands else ():
+        # Gains could serve the last two as well, but the result would not be the method that they ask for.
+        require(method in PAPER_METHODS and name not in ("alpha", "spectrum"), message)
+        applies_gains = True
+    return FrontEndSettings(model, model_name, method, method_options, output, applies_gains)
 
 
 def resolve_audio_settings(
     reference: ModelReference, user_options: dict[str, Any], audio_rate: float
 ) -> FrontEndSettings[AudioSettings]:
-    model, model_name = resolve_model_and_name(reference, LiveOptions.from_values(user_options).live)
-    method_options = _resolve_method_options(model, "network", "audio", user_options)
-    recorded = {"max_reduction": model.network.max_reduction} if model.network else {}
+    options = AudioMethodOptions.from_values(user_options)
+    model, model_name = _select_model(reference, options.method, options.live, audio_rate)
+    method_options = _resolve_method_options(model, options.method, "audio", user_options)
+    recorded = {"max_reduction": model.network.max_reduction} if model.network and options.method == "network" else {}
     output = AudioSettings.from_values({**recorded, **user_options, "sample_frequency": audio_rate})
-    return FrontEndSettings(model, model_name, "network", method_options, output, applies_gains=True)
+    return FrontEndSettings(model, model_name, options.method, method_options, output, applies_gains=True)
+
+
+def _select_model(reference: ModelReference, method: str, is_live: bool, rate: float | None) -> tuple[CleanModel, str]:
+    require(not is_live or method == "network", f"--live is for --method=network, not {method}")
+    if not reference and method in PAPER_METHODS:
+        reference = GVTS_MODELS[8000 if rate and rate < 16000 else 16000]
+    return resolve_model_and_name(reference, is_live)
 
 
 def resolve_model_and_name(reference: ModelReference, is_live: bool = False) -> tuple[CleanModel, str]:
@@ -141,14 +156,15 @@ def _check_unused_settings(model: CleanModel, output: str, user_options: dict[st
         require(stated[name] == in_effect[name], f"{_format_option(name, stated[name])} is not for --output={output}")
 
 
-def _check_model_bands(model: CleanModel, output: BandSettings) -> None:
+def _list_contradictions(model: CleanModel, output: BandSettings) -> dict[str, str]:
+    """An error message for each setting with which the output's bands are not the model's."""
     recorded = _list_recorded_settings(model)
-    for name, value in asdict(output).items():
-        require(
-            name in _MODEL_INDEPENDENT_SETTINGS or value == recorded[name],
-            f"{_format_option(name, value)} contradicts the model, which has {_format_option(name, recorded[name])}; "
-            "`gvts train-gmm` makes a model for other settings",
-        )
+    return {
+        name: f"{_format_option(name, value)} contradicts the model, which has {_format_option(name, recorded[name])}; "
+        "`gvts train-gmm` makes a model for other settings"
+        for name, value in asdict(output).items()
+        if name not in _MODEL_INDEPENDENT_SETTINGS and value != recorded[name]
+    }
 
 
 def _format_option(name: str, value: object) -> str:

@@ -14,21 +14,43 @@ parse_options "beam max_active search_weight lm_weights lattices" "$@"
 data=${arguments[0]} model=${arguments[1]} graph=${arguments[2]} dir=${arguments[3]}
 parts=$(split_list "$data/feats.scp" "${nj:-1}" "$dir/scp") log=$dir/log/decode.JOB.log
 
+cmvn=mean
+[[ ! -f $model/cmvn ]] || cmvn=$(<"$model/cmvn")
+input=(model_input.sh "$dir/scp.JOB" "$model/final.mat" ark:- "$cmvn" "$data")
+
+# set_gmm_scoring MODEL
+set_gmm_scoring() { scoring=("${input[@]}" \| gvts recipe compute-likes "gmm-copy --binary=false $1 - |" ark:- ark:-); }
+
+# run_search LM-WEIGHT "OUTPUT ..." DECODER...
+run_search() {
+  local outputs
+  read -ra outputs <<<"$2"
+  run_jobs "$parts" "$log" "${scoring[@]}" \| \
+    "${@:3}" --beam="$beam" --max-active="$max_active" --allow-partial=true \
+    --acoustic-scale="$(awk -v weight="$1" 'BEGIN { print 1 / weight }')" "$model/final.mdl" "$graph/HCLG.fst" ark:- \
+    "${outputs[@]}"
+}
+
+# Estimate each speaker's fMLLR transform from the best paths of the unadapted model, and add it to the input.
+adapt_to_speakers() {
+  write_adaptation_speakers "$data" "$dir"
+  set_gmm_scoring "$model/final.alimdl"
+  run_search "$search_weight" "ark:/dev/null ark:$dir/ali.JOB" decode-faster-mapped
+  model_input.sh "$data/feats.scp" "$model/final.mat" "ark,scp:$dir/unadapted.ark,$dir/unadapted.scp" "$cmvn" "$data"
+  cat "$dir"/ali.* | ali-to-post ark:- ark:- | weight-silence-post 0.01 "$(<"$model/silence.csl")" "$model/final.mdl" ark:- ark:- |
+    gmm-post-to-gpost "$model/final.alimdl" "scp:$dir/unadapted.scp" ark:- "ark,scp:$dir/gpost.ark,$dir/gpost.scp"
+  gmm-est-fmllr-gpost "--spk2utt=ark:$dir/spk2utt" "$model/final.mdl" "scp:$dir/unadapted.scp" "scp:$dir/gpost.scp" \
+    "ark:$dir/transforms"
+  rm "$dir"/{ali,unadapted,gpost}.*
+  input+=(\| transform-feats "--utt2spk=ark:$dir/utt2spk" "ark:$dir/transforms" ark:- ark:-)
+}
+
 if [[ -f $model/final.tdnn ]]; then
   scoring=(gvts recipe compute-likes --back-end=tdnn "$model/final.tdnn" "scp:$dir/scp.JOB" ark:-)
 else
-  cmvn=mean
-  [[ ! -f $model/cmvn ]] || cmvn=$(<"$model/cmvn")
-  scoring=(model_input.sh "$dir/scp.JOB" "$model/final.mat" ark:- "$cmvn" "$data" \|
-    gvts recipe compute-likes "gmm-copy --binary=false $model/final.mdl - |" ark:- ark:-)
+  [[ ! -f $model/final.alimdl ]] || adapt_to_speakers
+  set_gmm_scoring "$model/final.mdl"
 fi
-
-# run_search LM-WEIGHT OUTPUT DECODER...
-run_search() {
-  run_jobs "$parts" "$log" "${scoring[@]}" \| \
-    "${@:3}" --beam="$beam" --max-active="$max_active" --allow-partial=true \
-    --acoustic-scale="$(awk -v weight="$1" 'BEGIN { print 1 / weight }')" "$model/final.mdl" "$graph/HCLG.fst" ark:- "$2"
-}
 
 write_words() { convert_to_words "$graph/words.txt" "$dir"/best.* >"$dir/hyp.$1"; }
 

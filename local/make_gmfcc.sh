@@ -12,6 +12,9 @@
 #   --alpha A             the power law's exponent (0.05)
 #   --mfcc-config FILE    feature options (conf/mfcc.conf, if it exists)
 #   --fbank-config FILE, --plp-config FILE   the same for those outputs (conf/fbank.conf, conf/plp.conf)
+#   --pitch-config FILE   append Kaldi's pitch features, as steps/make_mfcc_pitch.sh does
+#   --pitch-postprocess-config FILE, --paste-length-tolerance N   likewise (2)
+#   --enhance-pitch BOOL  take the pitch from enhanced audio (false)
 #   --nj N                parallel jobs (4)
 #   --cmd CMD             run.pl, queue.pl, slurm.pl or gvts-slurm.sh, with options (gvts-run.sh)
 #   --compress BOOL       write compressed matrices (true)
@@ -34,13 +37,17 @@ export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
 source gvts-common.sh
 
 nj=4 cmd=gvts-run.sh method='' alpha='' strength='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
+pitch_config='' pitch_postprocess_config='' paste_length_tolerance=2 enhance_pitch=false
 compress=true skip_bad=false write_utt2num_frames=true write_utt2dur=true
 parse_options "nj cmd method alpha strength output model mfcc_config fbank_config plp_config front_end compress skip_bad \
-write_utt2num_frames write_utt2dur" "$@"
+write_utt2num_frames write_utt2dur pitch_config pitch_postprocess_config paste_length_tolerance enhance_pitch" "$@"
 output=${output,,}
 [[ $method$alpha$strength =~ ^[[:alnum:]._-]*$ ]] || die "--method takes a name, and --alpha and --strength numbers"
 [[ $output =~ ^(mfcc|fbank|plp|gmfcc|)$ ]] || die "--output takes mfcc, fbank, plp or gmfcc"
-[[ $skip_bad =~ ^(true|false)$ ]] || die "--skip-bad takes true or false"
+[[ $skip_bad,$compress,$enhance_pitch =~ ^((true|false),?){3}$ ]] ||
+  die "--skip-bad, --compress and --enhance-pitch take true or false"
+[[ $paste_length_tolerance =~ ^[0-9]+$ ]] || die "--paste-length-tolerance takes a whole number"
+[[ -n $pitch_config || $pitch_postprocess_config$enhance_pitch == false ]] || die "the pitch options need --pitch-config"
 ((${#arguments[@]} >= 1 && ${#arguments[@]} <= 3)) || die "expected <data-dir> [<log-dir> [<feat-dir>]]; see --help"
 require_count --nj "$nj"
 data=${arguments[0]} logs=${arguments[1]:-${arguments[0]}/log} store=${arguments[2]:-${arguments[0]}/data}
@@ -50,11 +57,11 @@ kind=mfcc config=$mfcc_config$fbank_config$plp_config
 [[ -n $config || ! -f conf/$kind.conf ]] || config=conf/$kind.conf
 model_file=$model
 [[ $model == *[/.]* ]] || model_file=''  # A bare word may be the name of a shipped model.
-for file in "$data/wav.scp" ${model_file:+"$model_file"} ${config:+"$config"}; do
+for file in "$data/wav.scp" ${model_file:+"$model_file"} ${config:+"$config"} ${pitch_config:+"$pitch_config"}; do
   [[ -f $file ]] || die "no such file: $file"
 done
 name=$(basename "$(realpath "$data")") store=$(realpath -m "$store")
-require_plain_paths "$name" "$data" "$logs" "$store" "$model" "$config"
+require_plain_paths "$name" "$data" "$logs" "$store" "$model" "$config" "$pitch_config" "$pitch_postprocess_config"
 mkdir -p "$logs" "$store"
 
 # Each run has its own archives, so that a backup of feats.scp still opens, and a failed run changes nothing.
@@ -70,9 +77,9 @@ default_tool=compute-gmfcc
 [[ -z $method$model$output$strength ]] || default_tool=compensate
 read -ra tool <<<"${front_end:-gvts $default_tool}"
 options=(${config:+"--config=$config"} ${output:+"--output=$output"} ${method:+"--method=$method"}
-  ${alpha:+"--alpha=$alpha"} ${strength:+"--strength=$strength"} "--compress=$compress" --allow-empty
+  ${alpha:+"--alpha=$alpha"} ${strength:+"--strength=$strength"} --allow-empty
   "--write-frame-shift=$tmp/frame_shift.JOB"
-  "--write-num-frames=ark,t:$tmp/utt2num_frames.JOB" "--write-utt2dur=ark,t:$tmp/utt2dur.JOB")
+  "--write-utt2dur=ark,t:$tmp/utt2dur.JOB")
 [[ ${output:-gmfcc} == gmfcc ]] || options+=(--inherit=false)
 weights=()
 if [[ ${tool[0]##*/} == gvts && ${tool[1]:-} == compensate ]]; then
@@ -84,9 +91,10 @@ if [[ -f $data/spk2warp ]]; then
 elif [[ -f $data/utt2warp ]]; then
   options+=("--vtln-map=ark:$data/utt2warp")
 fi
+segments=()
 if [[ -f $data/segments ]]; then
   list=$data/segments audio=$data/wav.scp
-  options+=("--segments=$tmp/list.JOB")
+  segments=("--segments=$tmp/list.JOB")
 else
   list=$data/wav.scp audio=$tmp/list.JOB
 fi
@@ -100,9 +108,24 @@ for ((job = 1; disks && job <= parts; job++)); do
   ln -s "${storage_links[-1]}" "$out/feats.$job.ark"
 done
 
+audio=$(format_wav_rspecifier "$audio")
+write_options=("--compress=$compress" "--write-num-frames=ark,t:$tmp/utt2num_frames.JOB")
+features=ark,scp:$out/feats.JOB.ark,$tmp/feats.scp.JOB
+command=("${tool[@]}" "${options[@]}" "${segments[@]}")
+if [[ -z $pitch_config ]]; then
+  command+=("${write_options[@]}" ${model:+"$model"} "$audio" "$features")
+else
+  command+=(${model:+"$model"} "$audio" "ark:$tmp/base.JOB" \&\& gvts recipe copy-audio --allow-empty "${segments[@]}" "$audio" ark:- \|)
+  [[ $enhance_pitch == false ]] || command+=(gvts enhance --max-reduction=inf ark:- ark:- \|)
+  command+=(compute-kaldi-pitch-feats "--config=$pitch_config" ark:- ark:- \|
+    process-kaldi-pitch-feats ${pitch_postprocess_config:+"--config=$pitch_postprocess_config"} ark:- \
+    "ark,scp:$tmp/pitch.JOB,$tmp/pitch_list.JOB" \&\&
+    paste-feats "--length-tolerance=$paste_length_tolerance" "ark:$tmp/base.JOB" "scp:$tmp/pitch_list.JOB" ark:- \|
+    copy-feats "${write_options[@]}" ark:- "$features")
+fi
+
 log=$logs/make_gmfcc_$name.JOB.log
-if ! run_jobs "$parts" "$log" "${tool[@]}" "${options[@]}" ${model:+"$model"} \
-  "$(format_wav_rspecifier "$audio")" "ark,scp:$out/feats.JOB.ark,$tmp/feats.scp.JOB"; then
+if ! run_jobs "$parts" "$log" "${command[@]}"; then
   print_job_logs "$parts" "$log" | grep -a '^warning: cannot use' >&2 || die "the jobs failed; see $log"
   die "fix the utterances above, or leave them out with --skip-bad true"
 fi
@@ -120,7 +143,8 @@ duplicate=$(awk '$1 "" == last { print $1; exit } { last = $1 "" }' "$tmp/feats.
 mv "$tmp/frame_shift.1" "$tmp/frame_shift"
 if [[ ${weights[*]} ]]; then
   # gvts/kaldi/cmvn.py finds the weights through this index of archive offsets.
-  paste "$tmp"/{feats,cmvn_weights}.scp | sed 's|[^\t]*/||g' >"$out/cmvn_weights.index"
+  awk 'FILENAME == ARGV[1] { weights[$1] = $0; next } { print $0 "\t" weights[$1] }' "$tmp"/{cmvn_weights,feats}.scp |
+    sed 's|[^\t]*/||g' >"$out/cmvn_weights.index"
 fi
 gvts compute-cmvn-stats "--data=$data" "scp:$tmp/feats.scp" "ark,scp:$out/cmvn.ark,$tmp/cmvn.scp" 2>&1 |
   tee "$logs/cmvn_$name.log" | sed -n '/^warning:\| error: /p' >&2

@@ -109,8 +109,11 @@ train_gmm() {
     start=("$work/shared/$train/monophones")
   fi
   run_step "$dir/model" "$(compute_digest "$dir/$train" "$work/lang" "${start[@]}") $model_code" train_model.sh \
-    "${model_options[@]}" --lda-mllt "$lda_mllt" --cmvn "$cmvn" --start "${start[*]}" "$dir/$train" "$work/lang" "$dir/model"
+    "${model_options[@]}" --lda-mllt "$lda_mllt" --cmvn "$cmvn" --start "${start[*]}" "$@" \
+    "$dir/$train" "$work/lang" "$dir/model"
 }
+
+train_sat() { train_gmm --sat true; }
 
 train_model() {
   [[ -z $frozen ]] || return 0

@@ -29,4 +29,5 @@ sort -k1,1 "$dir"/scp.* >"$dir/$table.scp"
 check_all_processed "$list" "$dir/$table.scp" "$parts" "$log"
 [[ -s $dir/$table.scp ]] || die "'${command[*]}' made nothing; see $log"
 cp "$data"/{text,utt2spk} "$dir"
+[[ ! -f $data/utt2condition ]] || cp "$data/utt2condition" "$dir"
 rm "$dir"/{list,scp}.*

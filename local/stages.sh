@@ -10,7 +10,7 @@
 #   test_sets       (array) the data directories to report on
 #   extras          of the Python package, to install
 #
-# Work lies in $work: data/, lang/, shared/, rows/<name>/ and report/<set>/. A TDNN's last two are in tdnn/.
+# Work lies in $work: data/, lang/, shared/, rows/<name>/ and report/<set>/. Another back end's last two are in sat/ or tdnn/.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
@@ -42,11 +42,11 @@ start_recipe() {
   [[ $lm_weights =~ ^[1-9][0-9.]*(\ [1-9][0-9.]*)*$ || $command_line != *--lm-weights* ]] ||
     die '--lm-weights takes numbers, as in "10 12 14"'
   [[ $lda_mllt,$cer =~ ^(true|false),(true|false)$ ]] || die "--lda-mllt and --cer take true or false"
-  [[ $back_end =~ ^(gmm|tdnn)$ ]] || die "--back-end takes gmm or tdnn"
+  [[ $back_end =~ ^(gmm|sat|tdnn)$ ]] || die "--back-end takes gmm, sat or tdnn"
   [[ $cmvn =~ ^(mean|variance|speaker)$ ]] || die "--cmvn takes mean, variance or speaker"
-  [[ $back_end == gmm || $lda_mllt$cmvn == falsemean ]] || die "--lda-mllt and --cmvn are for --back-end gmm"
+  [[ $back_end != tdnn || $lda_mllt$cmvn == falsemean ]] || die "--lda-mllt and --cmvn are not for --back-end tdnn"
   [[ $back_end == tdnn || $command_line != *' --tdnn-'* ]] || die "the --tdnn- options need --back-end tdnn"
-  [[ $back_end == gmm ]] || extras=train,recipes
+  [[ $back_end != tdnn ]] || extras=train,recipes
   [[ $beam$max_active =~ ^[0-9.]*$ ]] || die "--beam and --max-active take numbers"
   decode_options+=(${beam:+--beam "$beam"} ${max_active:+--max-active "$max_active"})
   require_count --tdnn-steps "$tdnn_steps"
@@ -66,7 +66,7 @@ start_recipe() {
   exec 9>"$work/.gvts-work"
   flock -n 9 || die "another recipe is running in $work"
   results=$work row_config=$feature_config
-  if [[ $back_end == tdnn ]]; then use_tdnn; fi
+  if [[ $back_end != gmm ]]; then use_other_back_end; fi
 }
 
 # A step is redone if the code that it runs has changed.
@@ -89,11 +89,14 @@ read_code_digests() {
 }
 
 # Its rows lie beside those of the GMM-HMM, and share their data and alignments.
-use_tdnn() {
-  results=$work/tdnn row_config=$work/tdnn/features.conf
+use_other_back_end() {
+  results=$work/$back_end
   mkdir -p "$results"
   ln -sfn ../data "$results/data"
-  awk 1 "$feature_config" "$tdnn_config" >"$row_config"
+  if [[ $back_end == tdnn ]]; then
+    row_config=$results/features.conf
+    awk 1 "$feature_config" "$tdnn_config" >"$row_config"
+  fi
 }
 
 # run_stage N TITLE COMMAND...

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train a GMM-HMM by Viterbi passes: monophones from a flat start, then triphones, then LDA+MLLT.
+# Train a GMM-HMM by Viterbi passes: monophones from a flat start, then triphones, then LDA+MLLT, then SAT.
 #
 # Usage: train_model.sh [options] <data-dir> <lang-dir> <model-dir>
 #   --mono-gaussians N   in all monophones
@@ -8,6 +8,7 @@
 #   --per-state N        exactly N Gaussians a monophone state and 2N for silence, as Aurora-2 has
 #   --passes N           for each model
 #   --lda-mllt true      end with an LDA+MLLT model
+#   --sat true           end with speaker-adaptive training by fMLLR, after LDA+MLLT
 #   --cmvn MODE          mean, variance or speaker; see model_input.sh
 #   --keep-alignments true   leave them in the model's directory
 #   --start DIR          in place of monophones, use the alignments kept there, if the frames are the same
@@ -15,8 +16,8 @@
 set -euo pipefail
 # shellcheck source=local/gvts-common.sh
 source gvts-common.sh
-mono_gaussians=500 leaves=400 gaussians=3000 per_state=0 passes=14 lda_mllt=false keep_alignments=false start='' cmvn=mean
-parse_options "mono_gaussians leaves gaussians per_state passes lda_mllt keep_alignments start cmvn" "$@"
+mono_gaussians=500 leaves=400 gaussians=3000 per_state=0 passes=14 lda_mllt=false sat=false keep_alignments=false start='' cmvn=mean
+parse_options "mono_gaussians leaves gaussians per_state passes lda_mllt sat keep_alignments start cmvn" "$@"
 data=${arguments[0]} lang=${arguments[1]} dir=${arguments[2]}
 
 tmp=$dir/tmp model=$dir/final.mdl transform=$dir/final.mat
@@ -88,6 +89,18 @@ update_mllt() {
   write_features "$transform"
 }
 
+# A speaker's utterances may lie in several jobs, so one process estimates all transforms.
+update_fmllr() {
+  compute_speech_posteriors
+  list_job_files post
+  cat "${files[@]}" >"$tmp/posteriors"
+  list_job_files unadapted
+  cat "${files[@]}" |
+    gmm-est-fmllr "--spk2utt=ark:$tmp/spk2utt" "$model" ark:- "ark:$tmp/posteriors" "ark:$tmp/transforms"
+  run_parallel "fmllr.$1" transform-feats "--utt2spk=ark:$tmp/utt2spk" "ark:$tmp/transforms" "ark:$tmp/unadapted.JOB" \
+    "ark:$tmp/feats.JOB"
+}
+
 # train NAME GAUSSIANS ALIGN-EVERY: the mixtures grow over the first three quarters of the passes.
 train() {
   local first pass growing=$((passes * 3 / 4))
@@ -96,6 +109,7 @@ train() {
     echo "$1, pass $pass of $passes"
     if ((pass > 1 && pass % $3 == 0)); then align "$1.$pass"; fi
     if [[ $1 == lda ]] && ((pass % 2 == 0 && pass <= 8)); then update_mllt "$pass"; fi
+    if [[ $1 == sat ]] && ((pass % 2 == 0 && pass <= 8)); then update_fmllr "$pass"; fi
     reestimate "$1.$pass" $((first + ($2 - first) * (pass < growing ? pass : growing) / growing))
   done
   last_log=$dir/log/stats.$1.$passes.JOB.log
@@ -148,7 +162,7 @@ if ((leaves)); then
   train tri "$gaussians" 4
 fi
 
-if [[ $lda_mllt == true ]]; then
+if [[ $lda_mllt == true || $sat == true ]]; then
   compute_speech_posteriors
   write_features splice
   echo "--left-context=3 --right-context=3" >"$dir/splice_opts" # As in model_input.sh, for `./run.sh evaluate`
@@ -158,6 +172,21 @@ if [[ $lda_mllt == true ]]; then
   write_features "$transform"
   grow_tree
   train lda "$gaussians" 4
+fi
+
+if [[ $sat == true ]]; then
+  write_adaptation_speakers "$data" "$tmp"
+  run_parallel unadapted cp "$tmp/feats.JOB" "$tmp/unadapted.JOB"
+  update_fmllr 0
+  grow_tree
+  train sat "$gaussians" 4
+  # The first pass of decoding needs the same Gaussians for features that are not adapted.
+  run_parallel alimdl ali-to-post "ark:$tmp/ali.JOB" ark:- \| \
+    gmm-acc-stats-twofeats "$model" "$feats" "ark:$tmp/unadapted.JOB" ark:- "$tmp/stats.JOB"
+  list_job_files stats
+  gmm-sum-accs "$tmp/stats" "${files[@]}"
+  gmm-est --remove-low-count-gaussians=false "$model" "$tmp/stats" "$dir/final.alimdl"
+  echo "$silence" >"$dir/silence.csl"
 fi
 
 list_alignments() {

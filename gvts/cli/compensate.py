@@ -9,15 +9,17 @@ from gvts.audio.blocks import Audio
 from gvts.cli.entry_loop import EntryLoop, ThreadOptions
 from gvts.cli.reading import InputOptions, WarpTable, peek_sample_rate, read_input_entries, select_channel
 from gvts.cli.side_tables import EstimateReader, SideTableWriter, TableOptions, build_estimating_front_end
+from gvts.cli.speaker_channels import estimate_speaker_channels
 from gvts.cli.tool import Tool
 from gvts.cli.writing import FeatureWriter, WriteOptions
-from gvts.enhancers.base import Enhanced, Estimate
-from gvts.enhancers.registry import METHODS
+from gvts.enhancers.base import Enhanced, Estimate, GivenEstimates
 from gvts.errors import FatalError, require
 from gvts.features.band_frames import import_fbank
 from gvts.files.outputs import Outputs
 from gvts.front_end import FeatureFrontEnd
 from gvts.kaldi.config import CommandLine
+from gvts.kaldi.tables import format_table_key
+from gvts.model.shipped import GVTS_MODELS
 from gvts.options import select_options
 from gvts.progress import print_message
 from gvts.resolution import FEATURE_OPTION_GROUPS, resolve_feature_settings, selects_gmm_by_rate
@@ -38,19 +40,23 @@ class _Compensator:
         self._audio_rate = audio_rate
         self._input_options = InputOptions.from_values(line.user_options)
         self._warps = WarpTable(self._input_options)
-        self._given_estimates = EstimateReader(table_options, front_end.settings.method)
+        self._given_estimates = EstimateReader(table_options, front_end.settings)
         self._needs_mask = table_options.write_cmvn_weights or WriteOptions.from_values(line.user_options).subtract_mean
         self._needs_estimate = table_options.write_noise or table_options.write_channel
         self._estimating_front_end = None
-        if self._needs_estimate and not METHODS[front_end.settings.method].estimates_environment:
+        if self._needs_estimate and not front_end.settings.estimates_environment:
             self._estimating_front_end = build_estimating_front_end(front_end)
+        self._speaker_channels = None
+        if table_options.spk2utt:
+            require(not table_options.read_channel, "--spk2utt and --read-channel both give the channel; choose one")
+            self._speaker_channels = estimate_speaker_channels(line, front_end, self._given_estimates)
 
     def compensate_utterance(self, key: str, value: Audio | Array) -> _Result:
         front_end = self._front_end
         if isinstance(value, Audio):
             enhanced, duration = self._enhance_audio(key, value)
         else:
-            enhanced = front_end.enhance_bands(import_fbank(value, front_end.output), self._given_estimates.read(key))
+            enhanced = front_end.enhance_bands(import_fbank(value, front_end.output), self._read_estimates(key))
             duration = len(value) * front_end.output.frame_shift / 1000
         return _Result(
             front_end.encode_features(enhanced),
@@ -58,6 +64,12 @@ class _Compensator:
             front_end.select_cmn_frames(enhanced) if self._needs_mask else np.empty(0, bool),
             enhanced.estimate if self._needs_estimate else None,
         )
+
+    def _read_estimates(self, key: str) -> GivenEstimates:
+        given = self._given_estimates.read(key)
+        if self._speaker_channels is None:
+            return given
+        return given._replace(channel=self._speaker_channels.get(format_table_key(key)))
 
     def _enhance_audio(self, key: str, audio: Audio) -> tuple[Enhanced, float]:
         if self._audio_rate and audio.rate != self._audio_rate:
@@ -67,9 +79,7 @@ class _Compensator:
             )
         recording = select_channel(key, audio, self._input_options)
         warp = self._warps.get_factor(key)
-        enhanced = self._front_end.enhance_audio(
-            recording.samples, audio.rate, key, self._given_estimates.read(key), warp
-        )
+        enhanced = self._front_end.enhance_audio(recording.samples, audio.rate, key, self._read_estimates(key), warp)
         if self._estimating_front_end:
             estimate = self._estimating_front_end.enhance_audio(
                 recording.samples, audio.rate, key, vtln_warp=warp
@@ -94,7 +104,10 @@ def run(line: CommandLine) -> None:
     audio_rate = None
     if rate_selects_gmm:
         audio_rate, entries = peek_sample_rate(entries)
-    front_end = FeatureFrontEnd(resolve_feature_settings(model_name, user_options, audio_rate))
+    gmm_rate = (
+        audio_rate if audio_rate in GVTS_MODELS else None
+    )  # Any other rate must be stated, as for plain features.
+    front_end = FeatureFrontEnd(resolve_feature_settings(model_name, user_options, gmm_rate))
     if audio_rate or not rate_selects_gmm:
         print_message(front_end.settings.describe())
 

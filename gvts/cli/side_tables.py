@@ -6,11 +6,10 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.base import Estimate, GivenEstimates
-from gvts.enhancers.registry import METHODS
 from gvts.errors import prefix_errors, require
 from gvts.features.settings import BandSettings
 from gvts.files.outputs import Outputs
-from gvts.front_end import FeatureFrontEnd
+from gvts.front_end import FeatureFrontEnd, FrontEndSettings
 from gvts.kaldi.tables import Specifier, TableWriter, format_table_key, read_matrices
 from gvts.options import Options, make_option
 from gvts.resolution import resolve_feature_settings
@@ -24,15 +23,19 @@ class TableOptions(Options):
     write_channel: str = make_option("", "Table for each utterance's channel power gain by band")
     read_noise: str = make_option("", "gvts1, gvts2: such a table of noise, in place of the estimate")
     read_channel: str = make_option("", "gvts2: such a table of channels, in place of the estimate")
+    spk2utt: str = make_option("", "gvts2: text table of each speaker's utterances, which then share one channel")
     write_cmvn_weights: str = make_option("", "Table for `compute-cmvn-stats --weights`: 0 in long pauses, else 1")
 
 
 class EstimateReader:
-    def __init__(self, options: TableOptions, method: str) -> None:
+    def __init__(self, options: TableOptions, settings: FrontEndSettings[BandSettings]) -> None:
         self._tables = {}
         for name, rspecifier in (("noise", options.read_noise), ("channel", options.read_channel)):
             if rspecifier:
-                require(name in METHODS[method].accepted_estimates, f"--read-{name} is not for --method={method}")
+                require(
+                    name in settings.accepted_estimates,
+                    f"--read-{name} is not for --method={settings.method} with these settings",
+                )
                 self._tables[name] = dict(read_matrices(Specifier.parse(rspecifier)))
 
     def read(self, key: str) -> GivenEstimates:

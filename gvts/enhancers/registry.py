@@ -12,7 +12,7 @@ from gvts.enhancers.vts.enhancer import Gvts1Options, Gvts2Options, GvtsEnhancer
 class Method(NamedTuple):
     create_enhancer: Callable[..., Any]  # From the model, the options and the output's settings
     options_type: type[MethodOptions] = MethodOptions
-    needs_model_bands: bool = False  # True if the feature settings must match those of the model
+    needs_model_bands: bool = False  # True if it reads the model's bands, so that the output inherits their settings
     estimates_environment: bool = False  # True if it returns an `Estimate`
     accepted_estimates: tuple[str, ...] = ()  # The fields of `GivenEstimates` that it can use
 

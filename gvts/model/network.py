@@ -13,7 +13,7 @@ from gvts.errors import GvtsError, require
 from gvts.features.settings import BandSettings
 from gvts.model.onnx_runtime import create_session, import_runtime
 
-_MAX_LOG_GAIN = 30
+MAX_LOG_GAIN = 30
 _STATE_DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(uint8)": "uint8"}
 _DAMAGE_MESSAGE = "the model's network is damaged"
 
@@ -73,9 +73,9 @@ class Network:
             inputs = log_bands.reshape(1, -1, self.group, band_count), *(state or initial_state)
             log_gains, *state = session.run(None, dict(zip(names, inputs, strict=True)))
             log_gains = log_gains.reshape(log_bands.shape)[:frame_count]
-        if not np.abs(log_gains).max() <= _MAX_LOG_GAIN:
+        if not np.abs(log_gains).max() <= MAX_LOG_GAIN:
             require(np.isfinite(log_gains).all(), f"{_DAMAGE_MESSAGE}: it gives NaN or infinite gains")
-            log_gains = log_gains.clip(-_MAX_LOG_GAIN, _MAX_LOG_GAIN)
+            log_gains = log_gains.clip(-MAX_LOG_GAIN, MAX_LOG_GAIN)
         return log_gains, state
 
 

@@ -96,7 +96,7 @@ def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
         ("demo --njobs 2", "unknown option --njobs"),
         ("aurora2 --work w", "--corpus must name a directory"),
         ("aurora2 --work w --corpus mine", "train/clean is missing"),
-        ("demo --back-end dnn", "takes gmm or tdnn"),
+        ("demo --back-end dnn", "takes gmm, sat or tdnn"),
         ("demo --tdnn-steps 5", "need --back-end tdnn"),
         ("timit", "no recipe 'timit'"),
     ],

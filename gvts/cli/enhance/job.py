@@ -11,7 +11,6 @@ from gvts.audio.reading import open_audio
 from gvts.audio.writing import write_audio
 from gvts.cli.entry_loop import EntryLoop, ThreadOptions
 from gvts.cli.reading import ReadOptions, ScaleOptions
-from gvts.enhancers.network import StrengthOptions
 from gvts.features.settings import AudioSettings
 from gvts.files.inputs import FileName, get_file_stamp
 from gvts.files.outputs import Outputs
@@ -19,11 +18,11 @@ from gvts.kaldi.config import CommandLine
 from gvts.kaldi.segments import Segment, get_channel_spans
 from gvts.options import make_option, select_options
 from gvts.progress import print_message
-from gvts.resolution import AUDIO_OPTION_GROUPS, LiveOptions, get_audio_front_end
+from gvts.resolution import AUDIO_OPTION_GROUPS, AudioMethodOptions, get_audio_front_end
 
 
 @dataclass(frozen=True)
-class EnhanceOptions(ThreadOptions, ScaleOptions, AudioSettings, StrengthOptions, LiveOptions):
+class EnhanceOptions(ThreadOptions, ScaleOptions, AudioSettings, AudioMethodOptions):
     model: str = make_option("", "A model from `gvts train`, in place of the shipped one")
     overwrite: bool = make_option(False, "Replace output files that exist")
     skip_bad: bool = make_option(False, "For many recordings: leave out the unreadable ones by name, and succeed")

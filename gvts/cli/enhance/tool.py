@@ -10,6 +10,7 @@ from gvts.errors import require
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.tables import is_specifier
 from gvts.options import format_flag
+from gvts.resolution import AUDIO_OPTION_GROUPS
 
 # For each kind of input: its function, and the options that apply only to some kinds.
 _MODES = {
@@ -46,7 +47,7 @@ TOOL = Tool(
     run,
     "<input> <output>",
     "noisy.wav clean.wav",
-    (EnhanceOptions,),
+    (EnhanceOptions, *AUDIO_OPTION_GROUPS),
     "noisy.wav clean.flac       a file; - is standard input or output, as WAV\n"
     "noisy/ clean/              each audio file in a directory\n"
     "data/test data/test_clean  a Kaldi data directory, to a new one\n"

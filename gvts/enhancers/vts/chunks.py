@@ -23,11 +23,11 @@ _MAX_LOG_BAND = 33
 class VtsOptions(MethodOptions):
     heading = "All VTS methods"
 
-    keep_level: bool = make_option(False, "Remove the channel's shape but not its gain; by default only for mfcc")
+    keep_level: bool = make_option(False, "Remove the channel's shape but not its gain; by default for mfcc and audio")
 
     @classmethod
     def resolve(cls, user_options: dict[str, Any], model: CleanModel, output: str) -> Self:
-        return cls.from_values({"keep_level": output == "mfcc", **user_options})
+        return cls.from_values({"keep_level": output in ("mfcc", "audio"), **user_options})
 
 
 class Chunk(NamedTuple):

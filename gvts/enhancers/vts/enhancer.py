@@ -1,10 +1,11 @@
 """`--method=gvts1` and `gvts2`: the functions of gvts.py, applied to each chunk of a recording."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from gvts.enhancers.base import Enhanced, Estimate, GivenEstimates
+from gvts.arrays import Array
+from gvts.enhancers.base import NO_ESTIMATES, Enhanced, Estimate, GainStream, GivenEstimates
 from gvts.enhancers.vts.chunks import (
     Chunk,
     VtsOptions,
@@ -13,12 +14,16 @@ from gvts.enhancers.vts.chunks import (
     join_estimates,
     split_utterance,
 )
-from gvts.enhancers.vts.gvts import CleanGmm, compensate_gvts1, compensate_gvts2
-from gvts.enhancers.vts.noise import NoiseOptions, fit_noise_gaussians, resolve_noise_estimator
+from gvts.enhancers.vts.gvts import CleanGmm, compensate_gvts1, compensate_gvts2, estimate_shared_channel
+from gvts.enhancers.vts.noise import NoiseGaussian, NoiseOptions, fit_noise_gaussians, resolve_noise_estimator
 from gvts.features.band_frames import BandFrames
 from gvts.features.settings import BandSettings
 from gvts.model.clean_model import CleanModel
+from gvts.model.network import MAX_LOG_GAIN
 from gvts.options import make_option
+
+# For gains, a recording is cut into chunks of this many frames as it arrives. The last may be a third longer.
+_GAIN_CHUNK_FRAMES = 1500
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,10 @@ class GvtsEnhancer:
         self._options = options
         self._settings = settings
         self._noise_estimator = resolve_noise_estimator(options)
+        self.analysis = BandSettings.from_values({**asdict(model.settings), "snip_edges": True, "vtln_warp": 1})
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates) -> Enhanced:
-        if given.noise is None:
-            given = given._replace(noise=self._noise_estimator)
-        frames, chunks = split_utterance(frames, given, self._settings)
+        frames, chunks = self._split_utterance(frames, given)
         estimates = [self._compensate_chunk(chunk) for chunk in chunks]
         log_bands = concatenate_at_level(
             [estimate.speech for estimate in estimates], estimates, self._options.keep_level
@@ -56,12 +60,49 @@ class GvtsEnhancer:
         energy = correct_energy(frames, log_bands, self._settings)
         return Enhanced(BandFrames(log_bands, energy, frames.valid_mask), join_estimates(estimates))
 
+    def open_gain_stream(self) -> GainStream:
+        """For output in other bands than the GMM's, and for audio."""
+        return _GvtsGainStream(self)
+
+    def compute_gains(self, log_bands: Array) -> Array:
+        """From the GMM's bands (frames, bands) to the log of each one's clean power over its noisy power."""
+        frame_count = len(log_bands)
+        noisy = BandFrames(log_bands, np.zeros(frame_count, np.float32), np.ones(frame_count, bool))
+        noisy, chunks = self._split_utterance(noisy, NO_ESTIMATES)
+        estimates = [self._compensate_chunk(chunk) for chunk in chunks]
+        clean = concatenate_at_level([estimate.speech for estimate in estimates], estimates, self._options.keep_level)
+        return (clean - noisy.log_bands).clip(-MAX_LOG_GAIN, MAX_LOG_GAIN)
+
+    def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
+        """log H, shape (bands,), from all utterances of a speaker. Each keeps its own noise."""
+        options = self._options
+        assert isinstance(options, Gvts2Options)
+        chunks = [chunk for frames, given in utterances for chunk in self._split_utterance(frames, given)[1]]
+        return estimate_shared_channel(
+            [(chunk.log_bands, self._fit_noise(chunk)[1], chunk.valid_frames) for chunk in chunks],
+            self._gmm,
+            channel_iterations=options.channel_iterations,
+            channel_start=options.channel_start,
+            estimator=options.estimator,
+            phase_variance=options.phase_variance,
+        )
+
+    def _split_utterance(self, frames: BandFrames, given: GivenEstimates) -> tuple[BandFrames, list[Chunk]]:
+        if given.noise is None:
+            given = given._replace(noise=self._noise_estimator)
+        return split_utterance(frames, given, self.analysis)
+
+    def _fit_noise(self, chunk: Chunk) -> tuple[Array, list[NoiseGaussian]]:
+        gmm = self._gmm
+        noise_frames = self._options.noise_frames
+        return fit_noise_gaussians(
+            chunk.log_bands, gmm.alpha, gmm.domain, noise_frames, chunk.valid_frames, chunk.log_noise
+        )
+
     def _compensate_chunk(self, chunk: Chunk) -> Estimate:
         gmm = self._gmm
         options = self._options
-        log_w, noise = fit_noise_gaussians(
-            chunk.log_bands, gmm.alpha, gmm.domain, options.noise_frames, chunk.valid_frames, chunk.log_noise
-        )
+        log_w, noise = self._fit_noise(chunk)
         if not isinstance(options, Gvts2Options):
             log_x = compensate_gvts1(
                 chunk.log_bands, gmm, noise, estimator=options.estimator, phase_variance=options.phase_variance
@@ -80,3 +121,20 @@ class GvtsEnhancer:
             log_h=None if chunk.log_channel is None else chunk.log_channel[0],
         )
         return Estimate(log_x, log_w, log_h[None])
+
+
+class _GvtsGainStream:
+    def __init__(self, enhancer: GvtsEnhancer) -> None:
+        self.analysis = enhancer.analysis
+        self._enhancer = enhancer
+        self._pending = np.empty((0, self.analysis.num_mel_bins), np.float32)
+
+    def process(self, log_bands: Array, is_last: bool) -> list[Array]:
+        self._pending = np.concatenate([self._pending, log_bands])
+        gains = []
+        while len(self._pending) > _GAIN_CHUNK_FRAMES * 4 // 3:
+            chunk, self._pending = np.split(self._pending, [_GAIN_CHUNK_FRAMES])
+            gains.append(self._enhancer.compute_gains(chunk))
+        if is_last:
+            gains.append(self._enhancer.compute_gains(self._pending))
+        return gains

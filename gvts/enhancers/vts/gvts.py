@@ -100,6 +100,30 @@ def compensate_gvts2(
     return invert_genlog(xh, gmm.alpha).T - channel.log_h, channel.log_h
 
 
+def estimate_shared_channel(
+    utterances: list[tuple[Array, list[NoiseGaussian], Array | slice]],
+    gmm: CleanGmm,
+    *,
+    channel_iterations: int = 3,
+    channel_start: str = "unit",
+    estimator: str = "mmse",
+    phase_variance: bool = False,
+) -> Array:
+    """Beyond the paper: one log H for several utterances, each given as its log bands, noise and valid frames."""
+    observed = [(compress_bands(log_y, gmm), noise, valid_frames) for log_y, noise, valid_frames in utterances]
+    if channel_start == "mean":
+        channel = estimate_channel(np.hstack([noisy.y[:, valid_frames] for noisy, _, valid_frames in observed]), gmm)
+    else:
+        channel = Channel(np.zeros_like(gmm.log_mean_x))
+    for _ in range(channel_iterations):
+        xh = [
+            remove_noise(noisy, gmm, noise, channel, estimator, phase_variance)[:, valid_frames]
+            for noisy, noise, valid_frames in observed
+        ]
+        channel = estimate_channel(np.hstack(xh), gmm)
+    return channel.log_h
+
+
 def compress_bands(log_y: Array, gmm: CleanGmm) -> Observations:
     """Step 1: the compression function. The result's `y` has shape (bands, frames)."""
     return prepare_observations(apply_genlog(log_y.T, gmm.alpha), gmm.domain)

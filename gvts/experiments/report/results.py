@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from gvts.arrays import Array
 from gvts.errors import require
@@ -26,10 +26,12 @@ class Reference:
         self.bootstrap = Bootstrap(self.split_into_tokens(self.transcripts), sources)
 
     def split_into_tokens(self, transcripts: Transcripts, *, ignore_case: bool = False) -> Transcripts:
-        """Words, or characters without the spaces."""
+        """Words, or characters without the spaces and the punctuation."""
         texts = {key: normalize("NFC", " ".join(remove_unscored_words(words))) for key, words in transcripts.items()}
         words = {key: (text.lower() if ignore_case else text).split() for key, text in texts.items()}
-        return {key: list("".join(words[key])) for key in words} if self.by_character else words
+        if not self.by_character:
+            return words
+        return {key: [letter for letter in "".join(words[key]) if category(letter)[0] != "P"] for key in words}
 
 
 def _has_one_case(transcripts: Transcripts) -> bool:

@@ -1,5 +1,6 @@
 """Word errors, their weighted averages, bootstrap intervals and a paired test."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,13 +10,13 @@ from gvts.arrays import Array
 
 RESAMPLES = 2000
 PERMUTATIONS = 9999
-UNSCORED = frozenset({"<UNK>", "[UNK]", "<NOISE>", "<SPOKEN_NOISE>", "!SIL"})
+_UNSCORED = re.compile(r"<.+>|\[.+\]|!SIL", re.IGNORECASE)  # Such as <unk>, [noise] and [laughter]
 
 Weights = Mapping[Hashable, float]  # A figure is a weighted mean of the error rates of cells.
 
 
 def remove_unscored_words(words: Sequence[str]) -> list[str]:
-    return [word for word in words if word.upper() not in UNSCORED]
+    return [word for word in words if not _UNSCORED.fullmatch(word)]
 
 
 class Errors(NamedTuple):
