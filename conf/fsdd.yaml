@@ -19,4 +19,5 @@ rows:
   - {name: gVTS1, features: gvts compensate --method=gvts1, model: --alpha=0.05, frozen: gMFCC-0.05}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC-0.05}
   - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: full, label: "gvts base-4, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
   - {name: MFCC-Multi, features: gvts compute-mfcc, train: multi}

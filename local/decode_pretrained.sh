@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Decode with a system from `gvts recipe import-system`, and write the best words as hyp.<LM weight>.
-# CMVN statistics and i-vectors are computed from the features that are decoded.
+# Decode as steps/decode.sh or steps/nnet3/decode.sh would, and write the best words as hyp.<LM weight>.
+# The system is from `gvts recipe import-system`. Its i-vectors are computed from the features that are decoded.
 #
 # Usage: decode_pretrained.sh <data-dir> <system-dir> <decode-dir>
 # $nj and $cmd come from the environment.
@@ -21,11 +21,8 @@ done
 
 if [[ -f $system/global_cmvn.stats ]]; then
   input=(apply-cmvn-online "--config=$system/cmvn.conf" "--spk2utt=ark:$dir/spk2utt.JOB" "$system/global_cmvn.stats")
-elif [[ -f $system/cmvn.conf ]]; then
-  gvts compute-cmvn-stats "--data=$data" "scp:$data/feats.scp" "ark:$dir/cmvn.ark"
-  input=(apply-cmvn "--config=$system/cmvn.conf" "--utt2spk=ark:$data/utt2spk" "ark:$dir/cmvn.ark")
 else
-  input=(copy-feats)
+  input=(apply-cmvn "--config=$system/cmvn.conf" "--utt2spk=ark:$data/utt2spk" "scp:$data/cmvn.scp")
 fi
 input+=("scp:$dir/scp.JOB" ark:-)
 if [[ -f $system/final.mat ]]; then
@@ -34,26 +31,20 @@ elif [[ -f $system/deltas.conf ]]; then
   input+=(\| add-deltas "--config=$system/deltas.conf" ark:- ark:-)
 fi
 
-decoder=("$(<"$system/type")-latgen-faster" "--config=$system/search.conf") graph=("$system/HCLG.fst") words=$system/words.txt
-if [[ -f $system/HCLr.fst ]]; then
-  decoder[0]+=-lookahead graph=("$system"/{HCLr.fst,Gr.fst,disambig_tid.int})
-  # OpenFst loads the types of these files from its extension libraries.
-  with_extensions=(env "LD_LIBRARY_PATH=$(dirname "$(readlink -f "$(command -v fstsymbols)")")/../lib/fst${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
-  decoder=("${with_extensions[@]}" "${decoder[@]}")
-  if [[ ! -f $words ]]; then
-    words=$dir/words.txt
-    "${with_extensions[@]}" fstsymbols "--save_osymbols=$words" "$system/Gr.fst" /dev/null
-  fi
-fi
+decoder=("$(<"$system/decoder")-latgen-faster" "--config=$system/search.conf")
 if [[ -f $system/ivector.conf ]]; then
+  # Kaldi's script compresses them, which changes a few words.
   run_jobs "$parts" "$dir/log/ivectors.JOB.log" ivector-extract-online2 "--config=$system/ivector.conf" \
-    "ark:$dir/spk2utt.JOB" "scp:$dir/scp.JOB" "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
+    "ark:$dir/spk2utt.JOB" "scp:$dir/scp.JOB" ark:- \| \
+    copy-feats --compress=true ark:- "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
   decoder+=("--online-ivectors=scp:$dir/ivectors.JOB.scp" --online-ivector-period=10)
 fi
-run_jobs "$parts" "$log" "${input[@]}" \| \
-  "${decoder[@]}" "$system/final.mdl" "${graph[@]}" ark:- ark:/dev/null "ark,t:$dir/best.JOB"
+# These are the steps of Kaldi's scoring. With other rounding, ties between homophones would go another way.
+run_jobs "$parts" "$log" "${input[@]}" \| "${decoder[@]}" "$system"/{final.mdl,HCLG.fst} ark:- ark:- \| \
+  lattice-scale "--acoustic-scale=$(<"$system/lattice_scale")" ark:- ark:- \| \
+  lattice-scale "--inv-acoustic-scale=$(<"$system/lm_weight")" ark:- ark:- \| lattice-best-path ark:- "ark,t:$dir/best.JOB"
 
 hypotheses=$dir/hyp.$(<"$system/lm_weight")
-convert_to_words "$words" "$dir"/best.* >"$hypotheses"
+convert_to_words "$system/words.txt" "$dir"/best.* >"$hypotheses"
 check_all_processed "$data/feats.scp" "$hypotheses" "$parts" "$log"
 rm "$dir"/{scp,best,spk2utt}.* "$dir/speakers"

@@ -132,12 +132,12 @@ convert_to_words() {
 }
 
 # write_adaptation_speakers DATA DIRECTORY: write utt2spk and spk2utt for fMLLR, for the utterances with features.
-# As in Kaldi's Aurora-4 recipe, a speaker gets a transform for each test condition.
+# As in Kaldi's Aurora-4 recipe, a speaker gets a transform for each test set and noise.
 write_adaptation_speakers() {
   local conditions=$1/utt2condition
   [[ -f $conditions ]] || conditions=/dev/null
-  awk 'FILENAME == ARGV[1] { speaker[$1] = $2; next } FILENAME == ARGV[2] { group[$1] = $3; next }
-    { print $1, speaker[$1] "-" group[$1] }' "$1/utt2spk" "$conditions" "$1/feats.scp" >"$2/utt2spk"
+  awk 'FILENAME == ARGV[1] { speaker[$1] = $2; next } FILENAME == ARGV[2] { condition[$1] = $3 "-" $4; next }
+    { print $1, speaker[$1] "-" condition[$1] }' "$1/utt2spk" "$conditions" "$1/feats.scp" >"$2/utt2spk"
   awk '{ keys[$2] = keys[$2] " " $1 } END { for (speaker in keys) print speaker keys[speaker] }' "$2/utt2spk" |
     sort >"$2/spk2utt"
 }

@@ -10,7 +10,7 @@ read -ra command <<<"$4"
 [[ ${command[0]} == gvts ]] ||
   exec run_outside.sh "$data" "$dir" feats "${command[@]}" "--config=$config" ${model:+"$model"}
 
-for list in wav.scp segments text utt2spk spk2utt utt2condition; do
+for list in wav.scp segments text utt2spk spk2utt utt2condition spk2warp utt2warp; do
   if [[ -f $data/$list ]]; then cp "$data/$list" "$dir"; fi
 done
 make_gmfcc.sh --nj "${nj:-1}" --cmd "${cmd:-gvts-run.sh}" --compress "${compress:-false}" --mfcc-config "$config" \

@@ -46,7 +46,7 @@ train_clean_model() {
 
 # run_feature_step DATA DIRECTORY CONFIG COMMAND [MODEL]
 run_feature_step() {
-  run_step "$2" "$feature_code $feature_scripts $(compute_digest "$3" "$1" "${@:5}") $(checksum_named_files "$4")" make_features.sh "$@"
+  run_step "$2" "$feature_code $feature_scripts $(compute_digest "$3" "$1" "${@:5}") $(checksum_named_files "$4 ${pitch_config:-}")" make_features.sh "$@"
 }
 
 # There are enough copies for the TDNN to see each only once.

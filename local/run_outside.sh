@@ -28,6 +28,7 @@ run_jobs "$parts" "$log" "${job[@]}" "ark,scp:$dir/$table.JOB.ark,$dir/scp.JOB"
 sort -k1,1 "$dir"/scp.* >"$dir/$table.scp"
 check_all_processed "$list" "$dir/$table.scp" "$parts" "$log"
 [[ -s $dir/$table.scp ]] || die "'${command[*]}' made nothing; see $log"
-cp "$data"/{text,utt2spk} "$dir"
-[[ ! -f $data/utt2condition ]] || cp "$data/utt2condition" "$dir"
+for list in text utt2spk spk2utt utt2condition; do
+  if [[ -f $data/$list ]]; then cp "$data/$list" "$dir"; fi
+done
 rm "$dir"/{list,scp}.*

@@ -60,7 +60,7 @@ start_recipe() {
 
   set_up "$root" "$extras"
   export nj cmd
-  row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
+  [[ -z $experiment ]] || row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
   read_code_digests
   [[ -d $work ]] || { mkdir -p "$work" && is_new_work=true; }
   exec 9>"$work/.gvts-work"
@@ -80,7 +80,7 @@ read_code_digests() {
     "$common local/make_features.sh local/make_gmfcc.sh local/simulate_features.sh local/run_outside.sh $cli/recipe/copy_audio.py" \
     "$common local/train_model.sh local/model_input.sh $cli/cmvn.py" \
     "local/compile_lang.sh local/make_graph.sh" \
-    "$common local/decode.sh local/decode_pretrained.sh local/model_input.sh $cli/recipe/compute_likes.py $cli/cmvn.py" \
+    "$common local/decode.sh local/decode_pretrained.sh local/decode_vosk.sh $cli/recipe/decode_vosk.py local/model_input.sh $cli/recipe/compute_likes.py $cli/cmvn.py" \
     "$common local/train_tdnn.sh $cli/recipe/train_tdnn.py")
   read -r data_code audio_code feature_code trainer_code feature_scripts model_code graph_code decode_code tdnn_code \
     <<<"${digests//$'\n'/ }"

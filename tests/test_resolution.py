@@ -29,7 +29,7 @@ FORMAT_1, FORMAT_2 = (ROOT / f"tests/data/format{version}.gvts" for version in (
         (["--method=network", FORMAT_2], "has no network"),
         (["--transitions=true", FORMAT_2], "--transitions needs --refine=false"),
         (["--normalise-voice=false", FORMAT_2], "--normalise-voice needs --refine=false"),
-        (["--output=mfcc", "--inherit=false", FORMAT_2], "--num-ceps=13 contradicts the model"),
+        (["--output=mfcc", "--inherit=false", FORMAT_2], "--num-mel-bins=23 contradicts the model"),
         (["base-0"], "cannot read base-0"),
     ],
     ids=str,

@@ -33,6 +33,7 @@ RECIPE_TOOLS = {
     "simulate": ("recipe.simulate", "TOOL", "add simulated noise, rooms and microphones to speech"),
     "train-tdnn": ("recipe.train_tdnn", "TOOL", "a neural acoustic model, from features and alignments"),
     "compute-likes": ("recipe.compute_likes", "TOOL", "an acoustic model's log likelihoods"),
+    "decode-vosk": ("recipe.decode_vosk", "TOOL", "the words of each utterance, by a Vosk model"),
     "list-rows": ("recipe.list_rows", "TOOL", "the front ends of an experiment file"),
     "best-weight": ("recipe.best_weight", "TOOL", "the LM weight with the fewest errors"),
     "report": ("recipe.report", "TOOL", "error rates as text, Markdown, CSV and HTML"),

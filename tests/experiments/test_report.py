@@ -34,8 +34,8 @@ def test_case_counts_only_if_the_recogniser_has_both(hypothesis, wer):
     assert score("plain", {"u": ("u A - -", "Ab Cd", hypothesis)}).headline[0] == wer
 
 
-def test_character_errors_ignore_spaces():
-    score("plain", {"u": ("u A - -", "ab cd <unk>", "a bxd")})
+def test_character_errors_ignore_spaces_and_punctuation():
+    score("plain", {"u": ("u A - -", "ab, cd. <unk>", "a bxd。")})
     assert Result(Reference(Path(), LAYOUTS["plain"], by_character=True), Path("hyp")).headline[0] == 25
 
 
@@ -84,7 +84,9 @@ def test_paired_test_is_scipys(lead):
 
 
 def test_missing_hypothesis_stays_in_the_denominator_and_noise_marks_do_not():
-    result = score("plain", {"a": ("a A - -", "x <NOISE>", "<UNK> x"), "b": ("b A - -", "x y z", None)})
+    result = score(
+        "plain", {"a": ("a A - -", "x <NOISE> [laughter]", "<UNK> [noise] x !SIL"), "b": ("b A - -", "x y z", None)}
+    )
     assert result.headline[0] == 75 and result.undecoded == 1
 
 

@@ -77,6 +77,20 @@ def test_config_and_segments_give_the_side_tables(data):
     assert b"\0BCM " in next(Path("data/test/data").rglob("feats.1.ark")).read_bytes()
 
 
+def test_pitch_is_appended_as_kaldi_does(data):
+    Path("pitch.conf").write_text("--min-f0=60\n")
+    Path("post.conf").write_text("--delta-pitch-noise-stddev=0\n")
+    options = "--nj 2 --compress false --pitch-config pitch.conf --pitch-postprocess-config post.conf"
+    run_shell(f"{DROP_IN} --output mfcc {options} data/test")
+    compute_gvts_features("compensate", "--output=mfcc", data)
+    pitch = f"compute-kaldi-pitch-feats --config=pitch.conf {data} ark:- |"
+    pitch += "process-kaldi-pitch-feats --config=post.conf ark:- ark:- |"
+    assert_tables_close(
+        load_features(), compute_kaldi_features(f"paste-feats --length-tolerance=2 ark:ours.ark 'ark:{pitch}'")
+    )
+    assert compute_kaldi_features("copy-matrix scp:data/test/cmvn.scp")["u0"].shape == (2, 17)
+
+
 def test_backup_stays_readable_and_statistics_are_replaced(data):
     run_shell(f"{DROP_IN} --nj 2 data/test")
     first = load_features()

@@ -3,11 +3,15 @@
 import shutil
 from pathlib import Path
 
+import kaldiio
 import pytest
 from standins import write_aurora2, write_aurora4
 from support import ROOT, list_completed_steps, read_code_blocks, read_results, run_cli_successfully, run_shell
 
 from gvts.experiments.report.experiment import read_experiment
+from gvts.experiments.report.wer import count_errors
+from gvts.kaldi.datadir import read_conditions
+from gvts.kaldi.text import read_transcripts, write_pairs
 from gvts.model.shipped import DEFAULT_MODEL
 
 RUN = ROOT / "run.sh"
@@ -25,6 +29,29 @@ def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
     run_shell(f"{command} --nj 1 --work {demo}")
     row = read_results(demo)["mine"]
     assert float(row["Ratio low"]) < float(row["Ratio"]) < float(row["Ratio high"]) < 1
+
+
+def test_sat_back_end_undoes_a_scaling_of_the_features(demo):
+    for name in ("model", "graph", "test", "adapted", "unadapted"):
+        Path(name).mkdir()
+    size = f"--leaves 80 --gaussians 300 --passes 2 --start {demo}/shared/train_clean/monophones"
+    run_shell(f"train_model.sh --sat true {size} {demo}/rows/MFCC/train_clean {demo}/lang model")
+    run_shell(f"make_graph.sh {demo}/lang model graph")
+    shutil.copytree("model", "first_pass")
+    Path("first_pass/final.alimdl").replace("first_pass/final.mdl")
+
+    conditions = read_conditions(demo / "data/test")
+    features = kaldiio.load_scp(f"{demo}/rows/MFCC/test/feats.scp")
+    distorted = {key: 0.6 * features[key] for key in features if conditions[key].noise == "-"}
+    kaldiio.save_ark("test/feats.ark", distorted, scp="test/feats.scp")
+    write_pairs("test/utt2spk", dict.fromkeys(distorted, "speaker"))
+    run_shell("decode.sh test model graph adapted && decode.sh test first_pass graph unadapted")
+    references = {key: words for key, words in read_transcripts(demo / "data/test/text").items() if key in distorted}
+    adapted, unadapted = (
+        sum(errors.total for errors in count_errors(references, read_transcripts(f"{name}/hyp.15")).values())
+        for name in ("adapted", "unadapted")
+    )
+    assert adapted < 0.5 * unadapted
 
 
 def test_aurora2_recipe_runs_on_a_small_corpus(corpora):

@@ -1,65 +1,123 @@
-"""gvts recipe import-system: find the parts of a trained Kaldi or Vosk system, for `./run.sh evaluate`."""
+"""gvts recipe import-system: describe a user's recogniser and the rows to try on it, for `./run.sh evaluate`."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from gvts.cli.tool import Tool
-from gvts.errors import GvtsError, require
+from gvts.errors import require
 from gvts.experiments.pretrained import search
-from gvts.experiments.pretrained.acoustic_model import AcousticModel
+from gvts.experiments.pretrained.acoustic_model import USE_OWN_SCRIPT, AcousticModel
+from gvts.experiments.pretrained.features import FeatureConfig, matches_stored_features, read_stored_dimension
+from gvts.experiments.pretrained.rows import RowBuilder
 from gvts.experiments.pretrained.system import SystemWriter
 from gvts.kaldi.config import CommandLine
-from gvts.options import Options, format_value, make_option
-from gvts.resolution import resolve_feature_settings
+from gvts.model.clean_model import resolve_model
+from gvts.model.shipped import SHIPPED_MODELS
+from gvts.options import Options, format_flag, make_option
+
+_MAX_PITCH_COLUMNS = 4
 
 
 @dataclass(frozen=True)
 class SystemOptions(Options):
+    model: str = make_option("", "A Kaldi or Vosk model's directory; without one, the user's own command decodes")
     graph: str = make_option("", "The graph's directory, if it is not found")
     extractor: str = make_option("", "The i-vector extractor's directory, likewise")
     feature_config: str = make_option("", "The feature options, likewise; fbank or plp in its name selects that type")
+    pitch_config: str = make_option("", "Without --model: the options of the pitch features, if there are any")
     lm_weight: float = make_option(0.0, "By default 12 for a GMM, and otherwise 10", 0, 1000)
+    enhancer: str = make_option("", "A model of gvts, for a further row")
+    skip_bad: bool = make_option(False, "Put this option in the recommended command lines")
 
 
-def _supports_gvts2(feature_type: str, feature_options: dict[str, Any]) -> bool:
-    try:
-        resolve_feature_settings(None, {**feature_options, "method": "gvts2", "output": feature_type, "inherit": False})
-    except GvtsError as error:
-        print(f"No shipped GMM fits these features, so there is no gVTS2 row: {str(error).partition(';')[0]}")
+def _refuse_options(options: SystemOptions, names: tuple[str, ...], context: str) -> None:
+    for name in names:
+        require(not getattr(options, name), f"{format_flag(name)} is not for {context}")
+
+
+def _is_vosk_model(directory: Path) -> bool:
+    """Vosk's first layout has no am/ directory, and keeps mfcc.conf and ivector/ beside the model."""
+    is_first_layout = (directory / "mfcc.conf").is_file() and (directory / "ivector").is_dir()
+    return is_first_layout or (directory / "am/final.mdl").is_file()
+
+
+def _import_kaldi_model(options: SystemOptions, writer: SystemWriter) -> FeatureConfig:
+    require(not options.pitch_config, f"the built-in decoder takes no pitch; {USE_OWN_SCRIPT}")
+    model = AcousticModel.load(Path(os.path.abspath(options.model)))
+    print(f"Model:     {model.kind}, from {model.path}")
+    writer.add_model(model, options.lm_weight or model.default_lm_weight)
+
+    graph = Path(options.graph or search.find_graph(model))
+    require(search.is_compatible_graph(graph, model), f"{graph} has other phones or pdfs than {model.path}")
+    require((graph / "HCLG.fst").is_file(), f"{graph} has no HCLG.fst; for a lookahead graph, {USE_OWN_SCRIPT}")
+    print(f"Graph:     {graph}")
+    writer.add_graph(graph)
+
+    if model.ivector_dimension:
+        extractor = Path(options.extractor or search.find_extractor(model))
+        require(search.is_compatible_extractor(extractor, model), f"{model.path} was not trained with {extractor}")
+        print(f"Extractor: {extractor}")
+        writer.add_extractor(extractor)
+    else:
+        _refuse_options(options, ("extractor",), f"{model.path}, which takes no i-vectors")
+
+    config = FeatureConfig(Path(options.feature_config or os.path.relpath(search.find_feature_config(model))))
+    require(
+        model.accepts_dimension(config.dimension),
+        f"{config.path} gives {config.dimension} columns, which do not fit {model.path}; with pitch, {USE_OWN_SCRIPT}",
+    )
+    return config
+
+
+def _import_recogniser(options: SystemOptions, writer: SystemWriter) -> FeatureConfig | None:
+    """Returns the features that it takes, or None if it takes audio."""
+    if not options.model:
+        _refuse_options(options, ("graph", "extractor", "lm_weight"), "--decode-command")
+        require(options.feature_config or not options.pitch_config, "--pitch-config needs --feature-config")
+        writer.add_outside_decoder("command")
+        return FeatureConfig(Path(options.feature_config)) if options.feature_config else None
+    if _is_vosk_model(Path(options.model)):
+        _refuse_options(options, ("graph", "extractor", "feature_config", "pitch_config", "lm_weight"), "a Vosk model")
+        print(f"Model:     Vosk, from {options.model}")
+        writer.add_outside_decoder("vosk")
+        return None
+    return _import_kaldi_model(options, writer)
+
+
+def _can_use_stored_features(data: Path, config: FeatureConfig, options: SystemOptions) -> bool:
+    """The user's own features give their own number, dither included. They also show whether `config` is theirs."""
+    if not (data / "feats.scp").is_file():
         return False
+    extra_columns = read_stored_dimension(data) - config.dimension
+    fits_dimension = 0 < extra_columns <= _MAX_PITCH_COLUMNS if options.pitch_config else extra_columns == 0
+    if options.model and not fits_dimension:
+        return False  # They are for another model, such as the GMM before a chain model.
+    require(
+        fits_dimension and matches_stored_features(config, data),
+        f"{data}/feats.scp does not hold the plain features of {config.path}; give the right --feature-config "
+        "and --pitch-config, or a copy of the directory without feats.scp",
+    )
     return True
-
-
-def _add_features(writer: SystemWriter, model: AcousticModel, config: Path) -> None:
-    feature_type = search.get_feature_type(config)
-    dimension = search.compute_feature_dimension(config)
-    require(model.accepts_dimension(dimension), f"{config} gives {dimension} columns, which do not fit {model.path}")
-    print(f"Features:  {feature_type}, from {config}")
-    options = search.read_feature_options(config) | ({"allow_downsample": True} if model.is_vosk else {})
-    writer.write_options("features.conf", {name.replace("_", "-"): format_value(options[name]) for name in options})
-    writer.write_text("feature_type", feature_type)
-    if _supports_gvts2(feature_type, options):
-        writer.write_text("supports_gvts2")
 
 
 def run(line: CommandLine) -> None:
     options = SystemOptions.from_values(line.user_options)
-    source, target = line.arguments
-    model = AcousticModel.find(Path(os.path.abspath(source)))
-    writer = SystemWriter(Path(target))
-    print(f"Model:     {'GMM' if model.is_gmm else 'chain' if model.is_chain else 'nnet3'}, from {model.path}")
-    writer.add_model(model, options.lm_weight or (12 if model.is_gmm else 10))
-    writer.add_graph(graph := Path(options.graph or search.find_graph(model)))
-    print(f"Graph:     {graph}")
-    require(model.ivector_dimension or not options.extractor, f"{model.path} takes no i-vectors; leave out --extractor")
-    if model.ivector_dimension:
-        writer.add_extractor(
-            extractor := Path(options.extractor or search.find_extractor(model)), is_vosk=model.is_vosk
-        )
-        print(f"Extractor: {extractor}")
-    _add_features(writer, model, Path(options.feature_config or search.find_feature_config(model)))
+    data, target = map(Path, line.arguments)
+    writer = SystemWriter(target)
+    config = _import_recogniser(options, writer)
+    if config:
+        print(f"Features:  {config.kind}, from {config.path}")
+        writer.add_features(config, uses_stored=_can_use_stored_features(data, config, options))
+    else:
+        print("Features:  none, as the recogniser takes audio")
+
+    enhancer_link = options.enhancer
+    if options.enhancer and options.enhancer not in SHIPPED_MODELS:
+        resolve_model(options.enhancer)
+        enhancer_link = writer.link_file(Path(options.enhancer), "enhancer.gvts")
+    builder = RowBuilder(data, config, options.pitch_config, options.enhancer, enhancer_link, options.skip_bad)
+    writer.add_rows(builder.list_rows())
 
 
-TOOL = Tool(run, "<model-dir> <new-dir>", "exp/chain/tdnn1a work/evaluate/system", (SystemOptions,))
+TOOL = Tool(run, "<data-dir> <new-dir>", "--model=exp/chain/tdnn1a data/test work/evaluate/system", (SystemOptions,))

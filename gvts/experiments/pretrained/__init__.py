@@ -1,1 +1,1 @@
-"""A user's trained Kaldi or Vosk system: finding its parts, and describing them for decode_pretrained.sh."""
+"""A user's trained recogniser: its parts and features, and the rows that `./run.sh evaluate` tries on it."""

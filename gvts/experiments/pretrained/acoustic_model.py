@@ -1,4 +1,4 @@
-"""An acoustic model, with the options that Kaldi or Vosk stores beside it."""
+"""A Kaldi acoustic model that the built-in decoder takes, with the options that are stored beside it."""
 
 import re
 import subprocess
@@ -8,15 +8,26 @@ from typing import Self
 
 from gvts.errors import GvtsError, require
 from gvts.kaldi.tables import load_matrix
-from gvts.kaldi.text import read_lines
+from gvts.kaldi.text import read_lines, read_pairs
 
 type KaldiOptions = dict[str, str]  # By name, without the leading dashes
 
-_SEARCH_OPTIONS = "min-active", "max-active", "beam", "frame-subsampling-factor", "frames-per-chunk"
-_GMM_SEARCH = {"beam": "13", "max-active": "7000"}
-_NNET3_SEARCH = {"beam": "15", "max-active": "7000"}
-# Only the best path is needed, and lattices of noisy speech would take most of the time.
-_BEST_PATH_OPTIONS = {"lattice-beam": "1", "determinize-lattice": "false", "allow-partial": "true"}
+USE_OWN_SCRIPT = "give your decoding script as --decode-command"
+
+# Files that mark a system which steps/decode.sh and steps/nnet3/decode.sh do not decode.
+_UNSUPPORTED_FILES = {
+    "final.alimdl": "speaker adaptation",
+    "final.fmpe": "fMPE",
+    "final.lvtln": "linear VTLN",
+    "conf/online.conf": "online decoding",
+    "conf/online_decoding.conf": "online decoding",
+}
+# The defaults of those two scripts, and what chain recipes give the second
+_SEARCH_OPTIONS = {
+    "gmm": {"beam": "13", "lattice-beam": "6", "acoustic-scale": "0.083333"},
+    "nnet3": {"beam": "15", "lattice-beam": "8", "acoustic-scale": "0.1"},
+    "chain": {"beam": "15", "lattice-beam": "8", "acoustic-scale": "1"},
+}
 
 
 def list_search_roots(directory: Path) -> list[Path]:
@@ -38,45 +49,52 @@ def read_kaldi_options(path: Path) -> KaldiOptions:
     return options
 
 
-def _read_model_info(tool: str, path: Path) -> dict[str, int]:
-    """The counts that `tool` prints, or none if the model is of another type."""
-    output = subprocess.run([tool, path], capture_output=True, text=True, errors="replace").stdout
-    return {name: int(count) for name, count in re.findall(r"^([a-z -]+?):? (-?\d+)$", output, re.MULTILINE)}
+def _read_model_info(tool: str, path: Path) -> str:
+    """Empty if the model is of another type."""
+    return subprocess.run([tool, path], capture_output=True, text=True, errors="replace").stdout
+
+
+def _parse_counts(info: str) -> dict[str, int]:
+    return {name: int(count) for name, count in re.findall(r"^([a-z -]+?):? (-?\d+)$", info, re.MULTILINE)}
 
 
 @dataclass(frozen=True)
 class AcousticModel:
-    directory: Path  # The one that the user named
     path: Path
-    is_gmm: bool
-    is_chain: bool
+    kind: str  # gmm, nnet3 or chain
     input_dimension: int
     ivector_dimension: int
     pdf_count: int
 
     @classmethod
-    def find(cls, directory: Path) -> Self:
-        """Of a system with speaker adaptation, the speaker-independent model is taken."""
-        paths = [directory / name for name in ("am/final.mdl", "final.alimdl", "final.mdl")]
-        require(any(map(Path.is_file, paths)), f"{directory} has no final.mdl or am/final.mdl")
-        path = next(filter(Path.is_file, paths))
+    def load(cls, directory: Path) -> Self:
+        path = directory / "final.mdl"
+        require(path.is_file(), f"{directory} has no final.mdl or am/final.mdl")
+        for name, technique in _UNSUPPORTED_FILES.items():
+            require(not (directory / name).exists(), f"{directory} has {name}, for {technique}; {USE_OWN_SCRIPT}")
         if info := _read_model_info("gmm-info", path):
-            return cls(directory, path, True, False, info["feature dimension"], 0, info["number of pdfs"])
+            counts = _parse_counts(info)
+            return cls(path, "gmm", counts["feature dimension"], 0, counts["number of pdfs"])
         if info := _read_model_info("nnet3-am-info", path):
-            is_chain = not info["prior-dimension"]  # Its outputs are not posteriors, so it has no priors.
-            return cls(
-                directory, path, False, is_chain, info["input-dim"], max(info["ivector-dim"], 0), info["num-pdfs"]
-            )
-        raise GvtsError(f"{path} is not a GMM or nnet3 acoustic model")
+            require("IfDefined" not in info, f"{path} is recurrent, and its context is not stored; {USE_OWN_SCRIPT}")
+            require(not (directory / "final.mat").exists(), f"{path} takes transformed features; {USE_OWN_SCRIPT}")
+            counts = _parse_counts(info)
+            kind = "nnet3" if counts["prior-dimension"] else "chain"  # A chain model's outputs are not posteriors.
+            return cls(path, kind, counts["input-dim"], max(counts["ivector-dim"], 0), counts["num-pdfs"])
+        raise GvtsError(f"{path} is not a GMM or nnet3 acoustic model; {USE_OWN_SCRIPT}")
 
     @property
-    def is_vosk(self) -> bool:
-        """Vosk's first layout has no am/ directory, and keeps mfcc.conf beside the model."""
-        return self.path.parent != self.directory or (not self.is_gmm and (self.directory / "mfcc.conf").is_file())
+    def directory(self) -> Path:
+        return self.path.parent
 
     @property
     def lda_path(self) -> Path | None:
-        return path if self.is_gmm and (path := self.directory / "final.mat").is_file() else None
+        return path if (path := self.directory / "final.mat").is_file() else None
+
+    @property
+    def default_lm_weight(self) -> float:
+        """The one that Kaldi's scripts search with"""
+        return 12 if self.kind == "gmm" else 10
 
     def read_options(self, name: str) -> KaldiOptions:
         return read_kaldi_options(self.directory / name)
@@ -87,23 +105,19 @@ class AcousticModel:
             splice = self.read_options("splice_opts")
             frame_count = 1 + int(splice.get("left-context", 4)) + int(splice.get("right-context", 4))
             return load_matrix(str(self.lda_path)).shape[1] - frame_count * dimension in (0, 1)  # It may be affine.
-        delta_order = int(self.read_options("delta_opts").get("delta-order", 2)) if self.is_gmm else 0
+        delta_order = int(self.read_options("delta_opts").get("delta-order", 2)) if self.kind == "gmm" else 0
         return dimension * (1 + delta_order) == self.input_dimension
 
-    def find_global_cmvn_stats(self) -> Path | None:
-        """Those of a model that was trained with online CMVN."""
-        path = self.path.with_name("global_cmvn.stats")
-        is_online = (self.directory / "online_cmvn").exists() or not (self.directory / "cmvn_opts").exists()
-        return path if not self.is_gmm and is_online and path.is_file() else None
+    def build_search_options(self) -> KaldiOptions:
+        options = {**_SEARCH_OPTIONS[self.kind], "max-active": "7000", "allow-partial": "true"}
+        if self.kind != "gmm":
+            options["frame-subsampling-factor"] = self._read_subsampling_factor()
+        return options
 
-    def build_search_options(self, lm_weight: float) -> KaldiOptions:
-        """As in Kaldi's scoring, an LM weight of 10 is a chain model's acoustic scale of 1."""
-        options = dict(_GMM_SEARCH if self.is_gmm else _NNET3_SEARCH)
+    def _read_subsampling_factor(self) -> str:
         if (path := self.directory / "frame_subsampling_factor").is_file():
-            options["frame-subsampling-factor"] = path.read_text().strip()
-        elif self.is_chain:
-            options["frame-subsampling-factor"] = "3"
-        vosk_options = self.read_options("conf/model.conf")
-        options |= {name: vosk_options[name] for name in _SEARCH_OPTIONS if name in vosk_options}
-        scale = float(vosk_options.get("acoustic-scale", 1 if self.is_chain else 0.1)) * 10 / lm_weight
-        return {**options, **_BEST_PATH_OPTIONS, "acoustic-scale": f"{scale:.6g}"}
+            return path.read_text().strip()
+        if (path := self.directory / "init/info.txt").is_file():
+            return dict(read_pairs(path)).get("frame_subsampling_factor", "1")
+        require(self.kind != "chain", f"{self.directory} has no file frame_subsampling_factor; {USE_OWN_SCRIPT}")
+        return "1"

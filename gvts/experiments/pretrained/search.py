@@ -1,16 +1,16 @@
-"""Finding a system's graph, i-vector extractor and feature options where Kaldi and Vosk keep them."""
+"""Finding a model's graph, i-vector extractor and feature options where Kaldi's recipes keep them."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+import gvts
 from gvts.errors import GvtsError, require
-from gvts.experiments.pretrained.acoustic_model import AcousticModel, list_search_roots
-from gvts.features.encoders import OUTPUT_SETTINGS
-from gvts.features.extractors import extract_features
-from gvts.kaldi.config import parse_command_line
+from gvts.experiments.pretrained.acoustic_model import USE_OWN_SCRIPT, AcousticModel, list_search_roots
+from gvts.experiments.pretrained.features import FeatureConfig
+from gvts.kaldi.text import read_pairs
+
+_OWN_CONFIG_DIRECTORY = Path(gvts.__file__).resolve().parents[1] / "conf"
 
 
 def _select_only_match(tiers: Iterable[list[Path]], description: str, flag: str) -> Path:
@@ -18,66 +18,69 @@ def _select_only_match(tiers: Iterable[list[Path]], description: str, flag: str)
     for paths in filter(None, tiers):
         require(len(paths) == 1, f"found more than one {description}: {', '.join(map(str, paths))}; choose by {flag}")
         return paths[0]
-    raise GvtsError(f"found no {description}; name it with {flag}")
+    raise GvtsError(f"found no {description}; name one with {flag}, or {USE_OWN_SCRIPT}")
 
 
 def _list_matches(directory: Path, *patterns: str) -> list[Path]:
     return sorted({path.parent for pattern in patterns for path in directory.glob(pattern)})
 
 
-def _have_same_text(path: Path, expected: str) -> bool:
-    """A missing file contradicts nothing."""
-    return not expected or not path.is_file() or path.read_text().strip() == expected
+def _read_phones(directory: Path) -> dict[str, str]:
+    return {phone: index for phone, index in read_pairs(directory / "phones.txt") if not phone.startswith("#")}
+
+
+def is_compatible_graph(graph: Path, model: AcousticModel) -> bool:
+    """Kaldi's checks, in which a missing file contradicts nothing."""
+    if (graph / "num_pdfs").is_file() and (graph / "num_pdfs").read_text().strip() != str(model.pdf_count):
+        return False
+    if (graph / "phones.txt").is_file() and (model.directory / "phones.txt").is_file():
+        return _read_phones(graph) == _read_phones(model.directory)
+    return True
+
+
+def is_compatible_extractor(extractor: Path, model: AcousticModel) -> bool:
+    """A model records the id of its extractor, which is the MD5 of final.ie unless the extractor has stored one."""
+    if not (model.directory / "final.ie.id").is_file():
+        return True
+    if (extractor / "final.ie.id").is_file():
+        extractor_id = (extractor / "final.ie.id").read_text().strip()
+    else:
+        extractor_id = hashlib.md5((extractor / "final.ie").read_bytes(), usedforsecurity=False).hexdigest()
+    return extractor_id == (model.directory / "final.ie.id").read_text().strip()
 
 
 def find_graph(model: AcousticModel) -> Path:
     """A chain recipe keeps its graph in the tree's directory, which lies beside the model's."""
     tiers = (
-        _list_matches(model.directory, "HCL[Gr].fst", "graph*/HCL[Gr].fst"),
+        _list_matches(model.directory, "HCLG.fst", "graph*/HCLG.fst"),
         _list_matches(model.directory.parent, "tree*/graph*/HCLG.fst", "graph/HCLG.fst"),
     )
     return _select_only_match(
-        ([path for path in paths if _have_same_text(path / "num_pdfs", str(model.pdf_count))] for paths in tiers),
-        f"graph directory for {model.directory}",
+        ([path for path in paths if is_compatible_graph(path, model)] for paths in tiers),
+        f"directory with an HCLG.fst for {model.directory}",
         "--graph",
     )
 
 
 def find_extractor(model: AcousticModel) -> Path:
-    id_path = model.directory / "final.ie.id"
-    extractor_id = id_path.read_text().strip() if id_path.is_file() else ""
     tiers = [
-        _list_matches(model.directory, "ivector*/final.ie"),
-        *(_list_matches(root, "extractor*/final.ie", "*/extractor*/final.ie") for root in model.directory.parents[:2]),
+        _list_matches(root, "extractor*/final.ie", "*/extractor*/final.ie") for root in model.directory.parents[:2]
     ]
     return _select_only_match(
-        ([path for path in paths if _have_same_text(path / "final.ie.id", extractor_id)] for paths in tiers),
+        ([path for path in paths if is_compatible_extractor(path, model)] for paths in tiers),
         f"i-vector extractor for {model.directory}",
         "--extractor",
     )
 
 
-def get_feature_type(config: Path) -> str:
-    return next((name for name in ("fbank", "plp") if name in config.name.lower()), "mfcc")
-
-
-def read_feature_options(config: Path) -> dict[str, Any]:
-    return parse_command_line([f"--config={config}"], [OUTPUT_SETTINGS[get_feature_type(config)]]).user_options
-
-
-def compute_feature_dimension(config: Path) -> int:
-    settings = OUTPUT_SETTINGS[get_feature_type(config)].from_values(read_feature_options(config))
-    silence = np.zeros(settings.length, np.float32)
-    return int(extract_features(silence, settings.sample_frequency, settings, "").shape[1])
-
-
 def find_feature_config(model: AcousticModel) -> Path:
     """The nearest one whose features have the model's dimension."""
     directories = [model.directory, *(root / "conf" for root in list_search_roots(model.directory))]
+    directories = [directory for directory in directories if directory.resolve() != _OWN_CONFIG_DIRECTORY]
     names = "mfcc.conf", "mfcc_hires.conf", "fbank.conf", "plp.conf"
     tiers = ([directory / name for name in names if (directory / name).is_file()] for directory in directories)
     return _select_only_match(
-        ([path for path in paths if model.accepts_dimension(compute_feature_dimension(path))] for paths in tiers),
-        f"feature config that fits {model.path}",
+        ([path for path in paths if model.accepts_dimension(FeatureConfig(path).dimension)] for paths in tiers),
+        f"feature config that fits {model.path} without pitch",
         "--feature-config",
     )

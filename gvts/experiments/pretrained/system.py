@@ -2,10 +2,15 @@
 
 from pathlib import Path
 
+import yaml
+
 from gvts.errors import require
 from gvts.experiments.pretrained.acoustic_model import AcousticModel, KaldiOptions, read_kaldi_options
+from gvts.experiments.pretrained.features import FeatureConfig
+from gvts.experiments.report.experiment import Row
 from gvts.files.inputs import get_file_stamp
 from gvts.kaldi.text import write_lines
+from gvts.options import format_value
 
 _EXTRACTOR_FILES = {
     "lda-matrix": "final.mat",
@@ -34,38 +39,52 @@ class SystemWriter:
     def write_options(self, name: str, options: KaldiOptions) -> str:
         return self.write_text(name, *(f"--{option}={value}" for option, value in options.items()))
 
+    def add_outside_decoder(self, name: str) -> None:
+        self.write_text("decoder", name)
+        self.write_text("lm_weight", "own")
+
     def add_model(self, model: AcousticModel, lm_weight: float) -> None:
         self.link_file(model.path, "final.mdl")
-        self.write_text("type", "gmm" if model.is_gmm else "nnet3")
+        self.write_text("decoder", "gmm" if model.kind == "gmm" else "nnet3")
         self.write_text("lm_weight", f"{lm_weight:g}")
-        self.write_options("search.conf", model.build_search_options(lm_weight))
-        if global_stats := model.find_global_cmvn_stats():
-            self.link_file(global_stats, "global_cmvn.stats")
-        if global_stats or model.is_gmm or (model.directory / "cmvn_opts").is_file():
+        self.write_options("search.conf", model.build_search_options())
+        self.write_text("lattice_scale", "10" if model.kind == "chain" else "1")  # Kaldi's --post-decode-acwt
+        if model.kind == "gmm" or (model.directory / "cmvn_opts").is_file():
             self.write_options("cmvn.conf", model.read_options("cmvn_opts"))
+        else:
+            self.write_options("cmvn.conf", {"norm-means": "false"})
+        if model.kind != "gmm" and (model.directory / "online_cmvn").exists():
+            self.link_file(model.directory / "global_cmvn.stats", "global_cmvn.stats")
         if model.lda_path:
             self.link_file(model.lda_path, "final.mat")
             self.write_options("splice.conf", model.read_options("splice_opts"))
-        elif model.is_gmm:
+        elif model.kind == "gmm":
             self.write_options("deltas.conf", model.read_options("delta_opts"))
 
     def add_graph(self, graph: Path) -> None:
-        """Vosk's lookahead graphs keep their words inside Gr.fst."""
-        is_lookahead = (graph / "HCLr.fst").is_file() and not (graph / "HCLG.fst").is_file()
-        names = ["HCLr.fst", "Gr.fst", "disambig_tid.int"] if is_lookahead else ["HCLG.fst"]
-        if not is_lookahead or (graph / "words.txt").is_file():
-            names.append("words.txt")
-        for name in names:
+        for name in ("HCLG.fst", "words.txt"):
             self.link_file(graph / name, name)
 
-    def add_extractor(self, extractor: Path, *, is_vosk: bool) -> None:
+    def add_extractor(self, extractor: Path) -> None:
         options = {
             option: self.link_file(extractor / name, f"ivector_{name}") for option, name in _EXTRACTOR_FILES.items()
         }
-        splice_paths = [path for name in ("splice_opts", "splice.conf") if (path := extractor / name).is_file()]
-        require(splice_paths, f"{extractor} has no splice_opts or splice.conf")
-        for option, path in (("splice", splice_paths[0]), ("cmvn", extractor / "online_cmvn.conf")):
-            options[f"{option}-config"] = self.write_options(f"ivector_{option}.conf", read_kaldi_options(path))
+        for option, name in (("splice", "splice_opts"), ("cmvn", "online_cmvn.conf")):
+            require((extractor / name).is_file(), f"{extractor / name} is missing")
+            options[f"{option}-config"] = self.write_options(
+                f"ivector_{option}.conf", read_kaldi_options(extractor / name)
+            )
         if (extractor / "online_cmvn_iextractor").exists():
             options["online-cmvn-iextractor"] = "true"
-        self.write_options("ivector.conf", {**options, "max-count": "100" if is_vosk else "0"})
+        self.write_options("ivector.conf", options)
+
+    def add_features(self, config: FeatureConfig, *, uses_stored: bool) -> None:
+        options = {name.replace("_", "-"): format_value(value) for name, value in config.options.items()}
+        self.write_options("features.conf", options)
+        if uses_stored:
+            self.write_text("uses_stored_features")
+
+    def add_rows(self, rows: list[Row]) -> None:
+        keys = "name", "label", "audio", "features", "usage"
+        mappings = [{key: getattr(row, key) for key in keys} for row in rows]
+        self.write_text("rows.yaml", yaml.safe_dump({"title": "Your model with and without gvts", "rows": mappings}))
