@@ -34,8 +34,8 @@ UL_UNAS = Source(
 GTCRN = Source(
     "https://github.com/Xiaobin-Rong/gtcrn",
     "3862c44808dca492ea5a8a145d2dc2a1028d08c8",
-    ("gtcrn.py", "checkpoints/model_trained_on_dns3.tar"),
-    "00534c5d368c41d61f41522bdac57aa799ef1adaabbe79af56a9a6086e145fbb",
+    ("gtcrn.py", "checkpoints/model_trained_on_dns3.tar", "stream/onnx_models/gtcrn_simple.onnx"),
+    "a3cc1326f9a5542ec35e4e876b3871f8e0eb71fdba14cb2830a2ea3730ae6169",
 )
 
 
@@ -51,15 +51,20 @@ def run_rnnoise(samples: Array) -> Array:
     return enhanced[delay:] / FULL_SCALE
 
 
+def find_checkout(name: str, source: Source) -> Path:
+    corpora = Path(__file__).resolve().parents[1] / "work/corpora"
+    directory = Path(os.environ.get(name.upper().replace("-", "_")) or corpora / name)
+    download(source, directory)
+    return directory
+
+
 @cache
 def _load_network(name: str, source: Source, kind: str) -> Any:
     import torch
 
-    corpora = Path(__file__).resolve().parents[1] / "work/corpora"
-    directory = Path(os.environ.get(name.upper().replace("-", "_")) or corpora / name)
-    download(source, directory)
+    directory = find_checkout(name, source)
     sys.path.append(str(directory))
-    code, weights = source.patterns
+    code, weights, *_ = source.patterns
     network = getattr(import_module(Path(code).stem), kind)().eval().requires_grad_(False)
     network.load_state_dict(torch.load(directory / weights, "cpu", weights_only=True)["model"])
     return network

@@ -28,11 +28,47 @@ def compute_native_mfcc(samples: Array, rate: float) -> Array:
     return np.array([online.get_frame(index) for index in range(online.num_frames_ready)])
 
 
-def run_stream(samples: Array, rate: float, output: str, model: str = "", chunk_seconds: float = 0.02) -> Array:
-    stream = gvts.Stream(rate, model, output=output)
+def run_stream(samples: Array, rate: float, output: str, chunk_seconds: float = 0.02) -> Array:
+    stream = gvts.Stream(rate, output=output)
     size = round(rate * chunk_seconds)
     pieces = [stream.accept(samples[start : start + size]) for start in range(0, len(samples), size)]
     return np.concatenate([*pieces, stream.finish()])
+
+
+def run_gtcrn_stream(samples: Array, rate: float) -> Array:
+    """Its makers' ONNX graph takes one frame every 16 ms. Each chunk of 20 ms runs the frames that it completes."""
+    from denoisers import GTCRN, find_checkout
+
+    from gvts.model.onnx_runtime import create_session
+
+    session = create_session((find_checkout("gtcrn", GTCRN) / GTCRN.patterns[-1]).read_bytes())
+    state = {entry.name: np.zeros(entry.shape, np.float32) for entry in session.get_inputs()[1:]}
+    window = np.sin(np.pi * np.arange(512, dtype=np.float32) / 512)
+    pending = overlap = np.zeros(256, np.float32)
+    pieces = []
+    for start in range(0, len(samples), size := round(rate / 50)):
+        pending = np.concatenate([pending, samples[start : start + size] / np.float32(32768)])
+        while len(pending) >= 512:
+            spectrum = np.fft.rfft(pending[:512] * window).view(np.float32).reshape(1, -1, 1, 2)
+            enhanced, *caches = session.run(None, {"mix": spectrum, **state})
+            state = dict(zip(state, caches, strict=True))
+            frame = np.fft.irfft(enhanced.ravel().view(np.complex64)) * window
+            pieces.append(overlap + frame[:256])
+            overlap = frame[256:]
+            pending = pending[256:]
+    return np.concatenate(pieces)
+
+
+def run_rnnoise_stream(samples: Array, rate: float) -> Array:
+    """It takes frames of 10 ms at 48 kHz. Repeating the samples stands in for a resampler, to its advantage."""
+    from pyrnnoise import rnnoise
+
+    state = rnnoise.create()
+    factor = round(48000 / rate)
+    size = round(rate / 50)
+    chunks = (samples[start : start + size].repeat(factor) for start in range(0, len(samples) - size + 1, size))
+    frames = (frame for chunk in chunks for frame in chunk.reshape(2, rnnoise.FRAME_SIZE))
+    return np.concatenate([rnnoise.process_mono_frame(state, frame)[0][::factor] for frame in frames])
 
 
 @cache
@@ -49,7 +85,8 @@ CALLS: dict[str, Callable[[Array, float], Array]] = {
     "enhance": lambda samples, rate: gvts.enhance(samples, rate)[None],
     "stream-mfcc": partial(run_stream, output="mfcc"),
     "stream-audio": lambda samples, rate: run_stream(samples, rate, "audio")[None],
-    "stream-live-1": lambda samples, rate: run_stream(samples, rate, "audio", "live-1")[None],
+    "stream-gtcrn": lambda samples, rate: run_gtcrn_stream(samples, rate)[None],
+    "stream-rnnoise": lambda samples, rate: run_rnnoise_stream(samples, rate)[None],
     "stream-large-chunks": lambda samples, rate: run_stream(samples, rate, "audio", chunk_seconds=0.1)[None],
     "lhotse": lambda samples, rate: _get_lhotse_extractor().extract(samples / np.float32(32768), rate),
 }

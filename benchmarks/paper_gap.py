@@ -1,6 +1,6 @@
-"""Why gVTS2 gains less on LibriSpeech than the paper reports on Aurora-4: each candidate cause, on development data.
+"""Why gMFCC and gVTS2 gain less on LibriSpeech than on Aurora-4: each candidate cause, on development data.
 
-Usage: paper_gap.py <work-dir> [WORD...]     with local/, gvts and Kaldi on the PATH
+Usage: paper_gap.py <work-dir> gMFCC|gVTS2 [WORD...]     with local/, gvts and Kaldi on the PATH
 It needs the rows MFCC and gMFCC-0.05 of `./run.sh librispeech`. WORD selects the experiments whose names contain it.
 """
 
@@ -19,7 +19,12 @@ import gvts
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
 from gvts.audio.scale import FULL_SCALE
-from gvts.experiments.corpora.mixing import BENCHMARK_MICROPHONES, build_microphone_filter, create_rng
+from gvts.experiments.corpora.mixing import (
+    BENCHMARK_MICROPHONES,
+    build_microphone_filter,
+    compute_active_power,
+    create_rng,
+)
 from gvts.experiments.report.layouts import LAYOUTS
 from gvts.experiments.report.results import Reference, Result
 from gvts.experiments.report.wer import format_with_interval
@@ -35,6 +40,7 @@ SEARCH = f"--lm-weights={LM_WEIGHT}", "--search-weight=16", "--beam=12", "--max-
 BACK_END = "--leaves=1200", "--gaussians=10000", "--passes=16"
 EXTRA_PAUSE_SECONDS = 0.5
 EASIER_DB = 10
+SPEECH_LEVEL_DB = -26  # Of active speech, below full scale
 
 
 class Mixture(NamedTuple):
@@ -85,6 +91,19 @@ def attenuate_noise(mixture: Mixture) -> Mixture:
     return mixture._replace(noise=mixture.noise / 10 ** (EASIER_DB / 20)) if mixture.has_noise else mixture
 
 
+def compute_level_gain(clean: Array) -> float:
+    return float(FULL_SCALE * 10 ** (SPEECH_LEVEL_DB / 20) / np.sqrt(compute_active_power(clean, RATE)))
+
+
+def equalise_level(mixture: Mixture) -> Mixture:
+    gain = compute_level_gain(mixture.clean)
+    return mixture._replace(clean=gain * mixture.clean, noise=gain * mixture.noise)
+
+
+def make_noise_lower_and_stationary(mixture: Mixture) -> Mixture:
+    return attenuate_noise(make_noise_stationary(mixture))
+
+
 def find_true_noise(mixture: Mixture, is_tracked: bool = False) -> dict[str, Any]:
     """The clean set has none, so there the estimate stays."""
     log_bands = gvts.compute_fbank(mixture.noise, RATE, full_scale=FULL_SCALE) if mixture.has_noise else None
@@ -102,22 +121,40 @@ class Experiment(NamedTuple):
     get_options: Callable[[Mixture], dict[str, Any]] = lambda _: {}
     change: Callable[[Mixture], Mixture] | None = None
     cmvn: str = "mean"
+    has_one_level: bool = False  # In training too. MFCCs with CMN do not depend on the level.
 
 
-EXPERIMENTS = {
+SHARED_EXPERIMENTS = {
     "The benchmark as it is": Experiment(),
-    "The true mean of the noise": Experiment(find_true_noise),
-    "The true noise of every 0.25 s": Experiment(partial(find_true_noise, is_tracked=True)),
-    "The tracking estimate of the noise": Experiment(lambda _: {"noise_estimator": "tracking"}),
-    "The true channel": Experiment(find_true_channel),
-    "The phase factor's variance": Experiment(lambda _: {"phase_variance": True}),
-    f"Pauses longer by {EXTRA_PAUSE_SECONDS} s at each end": Experiment(change=extend_pauses),
     "Stationary noise of the same spectrum": Experiment(change=make_noise_stationary),
     f"Noise {EASIER_DB} dB lower": Experiment(change=attenuate_noise),
-    "Stationary noise, and that much lower": Experiment(change=lambda x: attenuate_noise(make_noise_stationary(x))),
-    "Variance normalisation in the back end": Experiment(cmvn="variance"),
-    "CMN by speaker in the back end": Experiment(cmvn="speaker"),
+    "Stationary noise, and that much lower": Experiment(change=make_noise_lower_and_stationary),
 }
+EXPERIMENTS = {
+    "gMFCC": {
+        **SHARED_EXPERIMENTS,
+        "One level for all speech": Experiment(has_one_level=True),
+        "All three": Experiment(change=make_noise_lower_and_stationary, has_one_level=True),
+    },
+    "gVTS2": {
+        **SHARED_EXPERIMENTS,
+        "The true mean of the noise": Experiment(find_true_noise),
+        "The true noise of every 0.25 s": Experiment(partial(find_true_noise, is_tracked=True)),
+        "The tracking estimate of the noise": Experiment(lambda _: {"noise_estimator": "tracking"}),
+        "The true channel": Experiment(find_true_channel),
+        "The phase factor's variance": Experiment(lambda _: {"phase_variance": True}),
+        f"Pauses longer by {EXTRA_PAUSE_SECONDS} s at each end": Experiment(change=extend_pauses),
+        "Variance normalisation in the back end": Experiment(cmvn="variance"),
+        "CMN by speaker in the back end": Experiment(cmvn="speaker"),
+    },
+}
+
+
+def write_features(directory: Path, features: Iterable[tuple[str, Array]]) -> None:
+    with Outputs() as outputs:
+        writer = TableWriter(f"ark,scp:{directory}/feats.ark,{directory}/feats.scp", outputs)
+        for key, matrix in features:
+            writer.write(key, matrix)
 
 
 class Runner:
@@ -128,14 +165,24 @@ class Runner:
         write_data_dir(scratch / "dev", (mixture.utterance for mixture in self.mixtures), RATE)
         self._reference = Reference(scratch / "dev", LAYOUTS["aurora4"])
         self.score_mfcc = cache(self._score_mfcc)
+        self._get_back_end = cache(self._train_back_end)
 
-    def _train_back_end(self, row: str, cmvn: str) -> Path:
-        if cmvn == "mean":
+    def _write_equal_level_features(self) -> Path:
+        directory = Path(tempfile.mkdtemp(dir=self._scratch))
+        data = self._work / "data/train_clean"
+        (directory / "text").symlink_to(data / "text")
+        audio = ((key, load_audio(path).samples[:, 0].astype(float)) for key, path in read_pairs(data / "wav.scp"))
+        scaled = ((key, samples * compute_level_gain(samples) / FULL_SCALE) for key, samples in audio)
+        write_features(directory, ((key, gvts.compute_gmfcc(samples, RATE, seed=key)) for key, samples in scaled))
+        return directory
+
+    def _train_back_end(self, row: str, cmvn: str, has_one_level: bool) -> Path:
+        if cmvn == "mean" and not has_one_level:
             return self._work / "rows" / row
         directory = Path(tempfile.mkdtemp(dir=self._scratch))
         lang = self._work / "lang"
         start = self._work / "shared/train_clean/monophones"
-        features = self._work / "rows" / row / "train_clean"
+        features = self._write_equal_level_features() if has_one_level else self._work / "rows" / row / "train_clean"
         (directory / "graph").mkdir()
         run_command(
             "train_model.sh", *BACK_END, f"--cmvn={cmvn}", f"--start={start}", features, lang, directory / "model"
@@ -143,47 +190,42 @@ class Runner:
         run_command("make_graph.sh", lang, directory / "model", directory / "graph")
         return directory
 
-    def decode(self, features: Iterable[Array], row: str, cmvn: str = "mean") -> Result:
+    def _decode(self, features: Iterable[Array], back_end: Path) -> Result:
         directory = Path(tempfile.mkdtemp(dir=self._scratch))
-        back_end = self._train_back_end(row, cmvn)
         (directory / "utt2spk").symlink_to(self._scratch / "dev/utt2spk")
-        with Outputs() as outputs:
-            writer = TableWriter(f"ark,scp:{directory}/feats.ark,{directory}/feats.scp", outputs)
-            for mixture, matrix in zip(self.mixtures, features, strict=True):
-                writer.write(mixture.utterance.key, matrix)
+        write_features(directory, zip((mixture.utterance.key for mixture in self.mixtures), features, strict=True))
         run_command("decode.sh", *SEARCH, directory, back_end / "model", back_end / "graph", directory)
         return Result(self._reference, directory / f"hyp.{LM_WEIGHT}")
 
-    def _list_audio(self, change: Callable[[Mixture], Mixture] | None) -> list[Array]:
-        return [
-            (change(mixture).mix() if change else mixture.utterance.samples) / FULL_SCALE for mixture in self.mixtures
-        ]
+    def _list_audio(self, change: Callable[[Mixture], Mixture] | None, has_one_level: bool = False) -> list[Array]:
+        if not change and not has_one_level:
+            return [mixture.utterance.samples / FULL_SCALE for mixture in self.mixtures]
+        mixtures = map(equalise_level, self.mixtures) if has_one_level else self.mixtures
+        return [(change(mixture) if change else mixture).mix() / FULL_SCALE for mixture in mixtures]
 
     def _score_mfcc(self, change: Callable[[Mixture], Mixture] | None, cmvn: str) -> Result:
-        return self.decode(
-            (gvts.compute_mfcc(x, RATE, use_energy=False) for x in self._list_audio(change)), "MFCC", cmvn
-        )
+        features = (gvts.compute_mfcc(samples, RATE, use_energy=False) for samples in self._list_audio(change))
+        return self._decode(features, self._get_back_end("MFCC", cmvn, False))
 
-    def score_gvts2(self, experiment: Experiment) -> Result:
-        pairs = zip(self._list_audio(experiment.change), map(experiment.get_options, self.mixtures), strict=True)
-        features = (gvts.compensate(samples, RATE, method="gvts2", **options) for samples, options in pairs)
-        return self.decode(features, "gMFCC-0.05", experiment.cmvn)
+    def score_front_end(self, front_end: str, experiment: Experiment) -> Result:
+        compute: Any = gvts.compute_gmfcc if front_end == "gMFCC" else partial(gvts.compensate, method="gvts2")
+        audio = self._list_audio(experiment.change, experiment.has_one_level)
+        pairs = zip(audio, map(experiment.get_options, self.mixtures), strict=True)
+        features = (compute(samples, RATE, **options) for samples, options in pairs)
+        return self._decode(features, self._get_back_end("gMFCC-0.05", experiment.cmvn, experiment.has_one_level))
 
 
-def main(work: Path, words: list[str]) -> None:
-    print("| With | MFCC | gVTS2 | Ratio |\n|---|--:|--:|--:|")
+def main(work: Path, front_end: str, words: list[str]) -> None:
+    print(f"| With | MFCC | {front_end} | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner(work, Path(scratch))
-        for name, experiment in EXPERIMENTS.items():
+        for name, experiment in EXPERIMENTS[front_end].items():
             if any(word in name for word in words or [""]):
-                mfcc = runner.score_mfcc(experiment.change, experiment.cmvn).headline
-                gvts2 = runner.score_gvts2(experiment).headline
-                print(
-                    f"| {name} | {mfcc[0]:.1f} | {gvts2[0]:.1f} |",
-                    "{} [{}, {}] |".format(*format_with_interval(gvts2 / mfcc, ".2f")),
-                    flush=True,
-                )
+                baseline = runner.score_mfcc(experiment.change, experiment.cmvn).headline
+                rates = runner.score_front_end(front_end, experiment).headline
+                ratio = "{} [{}, {}]".format(*format_with_interval(rates / baseline, ".2f"))
+                print(f"| {name} | {baseline[0]:.1f} | {rates[0]:.1f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2], sys.argv[3:])

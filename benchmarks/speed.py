@@ -28,6 +28,7 @@ COMPUTE_MFCC = "gvts compute-mfcc --dither=0"
 COMPENSATE = "gvts compensate --output=mfcc"
 IN_PYTHON = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'library.py'))}"
 DENOISER = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'denoisers.py'))}"
+BEAMFORMIT = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'beamformit.py'))}"
 
 
 class Case(NamedTuple):
@@ -71,7 +72,7 @@ def list_cases() -> Iterator[Case]:
         f"extract-segments scp:one-hour.scp segments ark:- | {PLAIN_MFCC} ark:- ark:out.ark",
     )
     for option in ("", " --live"):
-        yield make_case("tenth", f"enhance{option}", f"gvts enhance{option}", MFCC)
+        yield make_case("tenth", f"enhance{option}", f"gvts enhance --overwrite{option}", MFCC)
     an_hour = f"{MFCC} scp:one-hour.scp ark:out.ark"
     yield Case("enhance, a file", "one-hour", "gvts enhance --overwrite long/0.wav out.wav", MFCC, an_hour)
     yield Case("enhance --live - -", "one-hour", "tail -c +45 long/0.wav | gvts enhance --live - - >out", MFCC, an_hour)
@@ -79,12 +80,17 @@ def list_cases() -> Iterator[Case]:
         yield make_case("tenth", f"library {call}", f"{IN_PYTHON} {call}", MFCC)
     for output in ("mfcc", "audio"):
         yield make_case("five-minutes", f"Stream of {output}, 20 ms chunks", f"{IN_PYTHON} stream-{output}", MFCC)
-    for call, work in (("stream-live-1", "live-1, 20 ms"), ("stream-large-chunks", "100 ms")):
-        yield make_case("five-minutes", f"Stream of audio, {work} chunks", f"{IN_PYTHON} {call}", MFCC)
+    yield make_case("five-minutes", "Stream of audio, 100 ms chunks", f"{IN_PYTHON} stream-large-chunks", MFCC)
+    for peer in ("RNNoise", "GTCRN"):
+        stream, peer_stream = f"{IN_PYTHON} stream-audio", f"{IN_PYTHON} stream-{peer.lower()}"
+        yield make_case("five-minutes", "Stream of audio, 20 ms chunks", stream, peer_stream, f"{peer}, streaming")
+    if "BEAMFORMIT" in os.environ:
+        yield make_case("8-channels", "beamform", "gvts beamform --overwrite", f"{BEAMFORMIT} --wpe", "WPE, BeamformIt")
+    yield Case("beamform", "8-channel-hour", f"gvts beamform {'long/0.wav ' * 8} /dev/null", MFCC, an_hour)
     if find_spec("lhotse"):
         yield make_case("tenth", "Lhotse extractor, 80 bands", f"{IN_PYTHON} lhotse", MFCC)
     for peer in ("gtcrn", "ul-unas") if find_spec("einops") else ():
-        yield make_case("hundredth", "enhance", "gvts enhance", f"{DENOISER} {peer}", peer.upper())
+        yield make_case("hundredth", "enhance", "gvts enhance --overwrite", f"{DENOISER} {peer}", peer.upper())
     yield make_case("tenth", "kaldi-native-fbank (not ours)", f"{IN_PYTHON} kaldi-native-fbank", PLAIN_MFCC)
     for option in ("--estimator=map", "--phase-variance", "--output=plp"):
         yield make_case("tenth", f"gvts1 {option}", f"gvts compensate --method=gvts1 {option}", MFCC)
@@ -94,6 +100,9 @@ def list_cases() -> Iterator[Case]:
         *(f"compute-gmfcc --spectrum={spectrum}" for spectrum in ("lp-ml", "lp-map", "product")),
     ):
         yield make_case("tenth", tool, f"gvts {tool}", MFCC)
+    for tool in ("enhance", "compensate --output=mfcc"):
+        threads = f"gvts {tool} --overwrite noisy out-{tool.split()[0]} --num-threads"
+        yield Case(f"{tool}, two cores", "directory", f"{threads}=2", "itself on one", f"{threads}=1", core_count=2)
     drop_in = "make_gmfcc.sh --output mfcc data --nj"
     yield Case("make_gmfcc.sh, two cores", "corpus", f"{drop_in} 2", "itself with --nj 1", f"{drop_in} 1", core_count=2)
     kaldi = "gmm-global-init-from-feats"

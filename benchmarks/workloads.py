@@ -9,6 +9,7 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from scipy import signal
 
 from gvts.audio.resampling import resample
 from gvts.audio.scale import round_to_int16
@@ -40,6 +41,13 @@ def write_list(name: str, locations: list[str]) -> None:
     write_lines(f"{name}.scp", (f"u{index:06} {location}" for index, location in enumerate(locations)))
 
 
+def record_array(samples: np.ndarray) -> np.ndarray:
+    """Eight channels, through random responses that decay in half a second."""
+    responses = np.random.default_rng(0).normal(0, 0.02, (RATE // 2, 8)) * np.logspace(0, -3, RATE // 2)[:, None]
+    responses[range(8), range(8)] = 1
+    return signal.oaconvolve(samples[:, None], responses, axes=0)[: len(samples)]
+
+
 def main(hours: float, corpora: Path | None) -> None:
     speech = an4.read_speech(corpora / "an4") if corpora else demo.synthesise()
     noisy = [
@@ -58,6 +66,8 @@ def main(hours: float, corpora: Path | None) -> None:
     write_list("training", write_files("clean", [utterance.samples for utterance in speech["train"]]))
     write_list("one-hour", write_files("long", [np.resize(np.concatenate(noisy), 3600 * RATE)]))
     write_list("five-minutes", write_files("stream", [np.resize(np.concatenate(noisy), 300 * RATE)]))
+    speech_pieces = np.split(np.resize(np.concatenate(noisy), 60 * RATE), 4)
+    write_list("8-channels", write_files("arrays", [record_array(piece) for piece in speech_pieces]))
     write_lines("segments", (f"s{start:04} u000000 {start} {start + 3}" for start in range(0, 3600, 3)))
     subprocess.run(["bash", "-ec", PREPARE], check=True, stderr=subprocess.DEVNULL)
 

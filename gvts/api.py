@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gvts.arrays import Array
+from gvts.audio.blocks import BLOCK_FRAMES
 from gvts.audio.scale import convert_to_dtype, convert_to_int16_scale, get_scale_factor, validate_mono
 from gvts.enhancers.base import Estimate, GivenEstimates, NoiseEstimator
 from gvts.enhancers.vts.noise import estimate_edge_noise, track_noise
@@ -31,7 +32,7 @@ from gvts.features.settings import (
 )
 from gvts.model.clean_model import CleanModel, ModelReference
 from gvts.options import check_options
-from gvts.resolution import get_audio_front_end, get_feature_front_end, states_sample_rate
+from gvts.resolution import get_audio_front_end, get_feature_front_end, resolve_model_and_name, states_sample_rate
 from gvts.stream import Stream
 from gvts.training.model_trainer import ModelTrainer
 from gvts.training.options import GmmOptions, NetworkOptions
@@ -43,6 +44,7 @@ __all__ = [
     "GvtsError",
     "Prior",
     "Stream",
+    "beamform",
     "compensate",
     "compute_fbank",
     "compute_gmfcc",
@@ -162,6 +164,30 @@ def enhance(
     stream = front_end.open_stream(channels.shape[1])
     enhanced = stream.process(np.multiply(channels, factor, dtype=np.float32), is_last=True) / factor
     return convert_to_dtype(enhanced.reshape(samples.shape), samples.dtype)
+
+
+def beamform(
+    samples: Array,
+    sample_rate: float,
+    model: ModelReference = None,
+    *,
+    full_scale: float | None = None,
+    reference_channel: int = -1,
+) -> Array:
+    """From a microphone array (samples, channels) to (samples,), of the same type and scale.
+
+    The result has the timing and the speech level of the reference channel. -1 selects the best one.
+    """
+    from gvts.multichannel.stream import ArrayStream  # Other functions do without the import of SciPy.
+
+    samples = np.asarray(samples)
+    is_array = samples.ndim == 2 and samples.dtype.kind in "if"
+    require(is_array, "samples must be integers or floats of shape (samples, channels), with at least two channels")
+    factor = get_scale_factor(samples, full_scale)
+    stream = ArrayStream(resolve_model_and_name(model)[0], sample_rate, samples.shape, reference_channel)
+    blocks = np.array_split(samples, len(samples) // BLOCK_FRAMES + 1)
+    outputs = [stream.process(np.multiply(block, factor, dtype=np.float32), block is blocks[-1]) for block in blocks]
+    return convert_to_dtype(np.concatenate(outputs)[:, 0] / factor, samples.dtype)
 
 
 def linear_prediction(

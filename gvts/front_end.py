@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.enhancers.base import NO_ESTIMATES, Enhanced, GivenEstimates, MethodOptions
+from gvts.enhancers.base import NO_ESTIMATES, ChunkProcessor, Enhanced, GivenEstimates, MethodOptions
 from gvts.enhancers.gains.audio_filter import AudioFilter
 from gvts.enhancers.gains.band_filter import BandFilter
 from gvts.enhancers.gains.segmented_stream import SegmentedStream
@@ -55,11 +55,6 @@ class FrontEndSettings[Output: (BandSettings, AudioSettings)]:
     @property
     def estimates_environment(self) -> bool:
         return not self.applies_gains and METHODS[self.method].estimates_environment
-
-
-class ChunkProcessor(Protocol):
-    def process(self, samples: Array, is_last: bool) -> Array:
-        """Take the next samples, and return the output that is ready."""
 
 
 class FeatureFrontEnd:

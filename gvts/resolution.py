@@ -23,6 +23,9 @@ _MODEL_INDEPENDENT_SETTINGS = frozenset(
     | {"use_energy", "raw_energy", "energy_floor", "htk_compat", "cepstral_lifter", "gmn", "num_ceps"}
     | {"lpc_order", "compress_factor", "cepstral_scale"}
 )
+_PRIOR_SETTINGS = frozenset({"lp_precision", "lp_gain_shape", "lp_gain_scale"})
+# Gains could serve other values of these as well, but the result would not be the method that they ask for.
+_METHOD_SETTINGS = _PRIOR_SETTINGS | {"alpha", "spectrum", "lp_order", "lp_method"}
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,7 @@ def resolve_feature_settings(
     # 3. Whether the method gives the bands themselves, or gains for the spectrum
     applies_gains = method == "network"
     for name, message in _list_contradictions(model, output).items() if needs_model_bands else ():
-        # Gains could serve the last two as well, but the result would not be the method that they ask for.
-        require(method in PAPER_METHODS and name not in ("alpha", "spectrum"), message)
+        require(method in PAPER_METHODS and name not in _METHOD_SETTINGS, message)
         applies_gains = True
     return FrontEndSettings(model, model_name, method, method_options, output, applies_gains)
 
@@ -159,11 +161,12 @@ def _check_unused_settings(model: CleanModel, output: str, user_options: dict[st
 def _list_contradictions(model: CleanModel, output: BandSettings) -> dict[str, str]:
     """An error message for each setting with which the output's bands are not the model's."""
     recorded = _list_recorded_settings(model)
+    ignored = _MODEL_INDEPENDENT_SETTINGS | (frozenset() if output.spectrum == "lp-map" else _PRIOR_SETTINGS)
     return {
         name: f"{_format_option(name, value)} contradicts the model, which has {_format_option(name, recorded[name])}; "
         "`gvts train-gmm` makes a model for other settings"
         for name, value in asdict(output).items()
-        if name not in _MODEL_INDEPENDENT_SETTINGS and value != recorded[name]
+        if name not in ignored and value != recorded[name]
     }
 
 

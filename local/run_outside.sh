@@ -11,6 +11,7 @@ data=$1 dir=$2 table=$3 command=("${@:4}")
 
 # Kaldi's tools turn audio that is shorter than a frame into empty matrices, which its trainers refuse.
 options=(--allow-empty --min-duration=0.05)
+[[ ! -f $data/is_array ]] || options+=(--all-channels)
 if [[ -f $data/segments ]]; then
   list=$data/segments audio=$data/wav.scp
   options+=("--segments=$dir/list.JOB")

@@ -21,7 +21,7 @@ LAYERS = [
     {"features"},
     {"model"},
     {"enhancers"},
-    {"front_end"},
+    {"front_end", "multichannel"},
     {"resolution"},
     {"stream", "training", "kaldi"},
     {"api"},
@@ -64,6 +64,7 @@ def test_imports_have_no_cycle():
     ("package", "expected"),
     [
         ("gvts.model.format2", {"gvts.model.clean_model"}),
+        ("gvts.multichannel", {"gvts.api", "gvts.cli.beamform"}),
         ("gvts.enhancers.hmm", {"gvts.enhancers.registry", "gvts.training.speech_hmm"}),
     ],
 )

@@ -11,7 +11,7 @@ from gvts.options import Options, format_flag, format_value
 @dataclasses.dataclass(frozen=True)
 class Tool:
     run: Callable[[CommandLine], None]
-    arguments: str  # A name in [brackets] may be left out. A last name that ends in "..." may be repeated.
+    arguments: str  # A name in [brackets] may be left out. A name that ends in "..." may be repeated.
     example: str
     groups: tuple[type[Options], ...] = ()
     notes: str = ""
@@ -26,7 +26,7 @@ class Tool:
         expected_count = len(self.arguments.split())
         require(
             expected_count - self.arguments.count("[") <= count <= expected_count
-            or (count > expected_count and self.arguments.endswith("...")),
+            or (count > expected_count and "..." in self.arguments),
             f"expected {self.arguments} but got {count} arguments; see {name} --help",
         )
         self.run(line)

@@ -63,3 +63,8 @@ class GainStream(Protocol):
 class GainEnhancer(Protocol):
     def open_gain_stream(self) -> GainStream:
         """For one channel of one recording."""
+
+
+class ChunkProcessor(Protocol):
+    def process(self, samples: Array, is_last: bool) -> Array:
+        """Take the next samples, and return the output that is ready."""

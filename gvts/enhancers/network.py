@@ -7,7 +7,6 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.base import GainStream, MethodOptions
-from gvts.errors import GvtsError
 from gvts.model.clean_model import CleanModel
 from gvts.model.network import Network
 from gvts.model.shipped import DEFAULT_STRENGTH
@@ -30,17 +29,14 @@ class StrengthOptions(MethodOptions):
 
     @classmethod
     def resolve(cls, user_options: dict[str, Any], model: CleanModel, output: str) -> Self:
-        if not model.network:
-            raise GvtsError("this model has no network; `gvts train` makes one that has")
-        return cls.from_values({"strength": model.network.strength, **user_options})
+        return cls.from_values({"strength": model.get_network().strength, **user_options})
 
 
 class NetworkEnhancer:
     def __init__(self, model: CleanModel, options: StrengthOptions, settings: object) -> None:
-        assert model.network
-        self._network = model.network
+        self._network = model.get_network()
         self._strength = options.strength
-        _ = model.network.session  # A graph that cannot load fails here, and not at each utterance.
+        _ = self._network.session  # A graph that cannot load fails here, and not at each utterance.
 
     def open_gain_stream(self) -> GainStream:
         stream_type = StreamingInference if self._network.is_causal else ChunkedInference

@@ -23,9 +23,11 @@ Solver = Callable[[Array], tuple[Array, Array]]
 
 
 class Prior(NamedTuple):
-    precision: float  # lambda: each coefficient is N(0, 1 / precision).
-    shape: float  # nu and delta: the squared gain is inverse-gamma.
-    scale: float
+    """The default precision made the fewest errors on development speech; see conf/map_prior.yaml."""
+
+    precision: float = 200.0  # lambda: each coefficient is N(0, 1 / precision).
+    shape: float = 1.0  # nu and delta: the squared gain is inverse-gamma.
+    scale: float = 1.0
 
 
 def fit_linear_prediction(frames: Array, order: int, method: str, prior: Prior | None) -> AllPole:

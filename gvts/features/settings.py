@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from gvts.errors import require
+from gvts.features.lpc import Prior
 from gvts.options import Options, make_option
 
 MAX_FRAME_SAMPLES = 1 << 14
@@ -70,9 +71,9 @@ class PredictionSettings(FrameSettings):
 
     lp_order: int = make_option(20, "Poles of the model of the samples", 1, MAX_LPC_ORDER)
     lp_method: str = make_option("autocorrelation", "Its equations", choices=("autocorrelation", "covariance"))
-    lp_precision: float = make_option(20.0, "MAP: precision of the prior on coefficients (lambda)", 0, 1e9)
-    lp_gain_shape: float = make_option(1.0, "MAP: shape of the prior on the squared gain (nu)", 0, 1e9)
-    lp_gain_scale: float = make_option(1.0, "MAP: scale of the prior on the squared gain (delta)", 0, 1e30)
+    lp_precision: float = make_option(Prior().precision, "MAP: precision of the prior on coefficients (lambda)", 0, 1e9)
+    lp_gain_shape: float = make_option(Prior().shape, "MAP: shape of the prior on the squared gain (nu)", 0, 1e9)
+    lp_gain_scale: float = make_option(Prior().scale, "MAP: scale of the prior on the squared gain (delta)", 0, 1e30)
 
 
 @dataclass(frozen=True)

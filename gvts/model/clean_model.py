@@ -90,6 +90,11 @@ class CleanModel:
         }
         return {**arrays, "phase_variance": self.phase_variance}
 
+    def get_network(self) -> Network:
+        if not self.network:
+            raise GvtsError("this model has no network; `gvts train` makes one that has")
+        return self.network
+
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(Path(path), serialise_model(self))
 

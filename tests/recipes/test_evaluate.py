@@ -18,6 +18,7 @@ from support import (
     get_cli_error,
     read_code_blocks,
     read_results,
+    run_cli_successfully,
     run_examples,
     run_shell,
     write_script,
@@ -146,7 +147,8 @@ def write_decode_script(name, decoder, lm_weight):
     to_words = f"awk '{program}' {GRAPH}/words.txt -"
     write_script(
         name,
-        f'set -eo pipefail\n{decoder} | lattice-scale --inv-acoustic-scale={lm_weight} ark:- ark:- |\nlattice-best-path ark:- ark,t:- | {to_words} >"$2"',
+        f"set -eo pipefail\n{decoder} | lattice-scale --inv-acoustic-scale={lm_weight} ark:- ark:- |\n"
+        f'lattice-best-path ark:- ark,t:- | {to_words} >"$2"',
     )
 
 

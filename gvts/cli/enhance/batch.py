@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import soundfile
 
 from gvts.audio.blocks import Audio, AudioBlocks
-from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
+from gvts.audio.directories import AUDIO_SUFFIXES
 from gvts.audio.scale import round_and_clip
 from gvts.audio.writing import find_output_format
-from gvts.cli.enhance.job import EnhanceJob
+from gvts.cli.audio_job import AudioJob
 from gvts.cli.enhance.journal import Journal
 from gvts.cli.reading import read_audio_entries
 from gvts.errors import require
@@ -28,7 +29,7 @@ from gvts.kaldi.text import read_pairs, write_pairs
 class _BatchWriter:
     """Writes a file for each recording. A run that failed or skipped bad recordings resumes when it is repeated."""
 
-    def __init__(self, job: EnhanceJob, source: str, directory: Path) -> None:
+    def __init__(self, job: AudioJob[Any], source: str, directory: Path) -> None:
         self._job = job
         self._directory = directory
         self.loop = job.create_loop(source)
@@ -47,9 +48,10 @@ class _BatchWriter:
     def write(
         self, load: Callable[[], AudioBlocks], source: FileName, target: Path, segments: Sequence[Segment]
     ) -> Path:
-        source_stamp = (file_stamp := get_file_stamp(source)) and f"{source} {file_stamp} {segments}"
+        sources = self._job.list_sources(source)
+        source_stamp = (file_stamp := "".join(map(get_file_stamp, sources))) and f"{source} {file_stamp} {segments}"
         if not self.journal.is_current(target, source_stamp):
-            with Outputs(inputs=[source, *self._job.inputs]) as outputs:
+            with Outputs(inputs=[*sources, *self._job.inputs]) as outputs:
                 self._job.write(self._job.enhance(load(), segments), target, outputs, self.may_overwrite(target))
             self.journal.record(target, source_stamp)
         return target.absolute()
@@ -59,7 +61,7 @@ class _BatchWriter:
             self.journal.remove()
 
 
-def enhance_table(job: EnhanceJob, source: str, target: str) -> None:
+def enhance_table(job: AudioJob[Any], source: str, target: str) -> None:
     if is_specifier(target):
         _write_archive(job, source, target)
         return
@@ -75,7 +77,7 @@ def enhance_table(job: EnhanceJob, source: str, target: str) -> None:
         writer.finish()
 
 
-def _write_archive(job: EnhanceJob, source: str, wspecifier: str) -> None:
+def _write_archive(job: AudioJob[Any], source: str, wspecifier: str) -> None:
     def enhance_utterance(key: str, audio: Audio) -> Audio:
         samples, clipped_count = round_and_clip(job.enhance(AudioBlocks.from_audio(audio)).to_audio().samples)
         job.report_clipping(key, clipped_count)
@@ -88,7 +90,7 @@ def _write_archive(job: EnhanceJob, source: str, wspecifier: str) -> None:
             table.write_audio(key, audio)
 
 
-def enhance_data_directory(job: EnhanceJob, source: str, target: str) -> None:
+def enhance_data_directory(job: AudioJob[Any], source: str, target: str) -> None:
     """Whole recordings are written, so that `segments` stays valid, but each segment is enhanced separately."""
     wav_scp, segments_path = Path(source, "wav.scp"), Path(source, "segments")
     locations = dict(read_pairs(wav_scp))
@@ -126,11 +128,11 @@ def enhance_data_directory(job: EnhanceJob, source: str, target: str) -> None:
         writer.finish()
 
 
-def enhance_directory(job: EnhanceJob, source: str, target: str) -> None:
+def enhance_directory(job: AudioJob[Any], source: str, target: str) -> None:
     writer = _BatchWriter(job, source, Path(target))
-    loaders = {Path(key): load for key, load in list_audio_entries(Path(source), job.open_audio, Path(target))}
+    loaders = {Path(key): load for key, load in job.list_directory(Path(source), Path(target))}
     targets = {path: Path(target, name.relative_to(source)) for path, name in _choose_output_names(loaders).items()}
-    with Outputs(inputs=loaders) as outputs:
+    with Outputs(inputs=[file for path in loaders for file in job.list_sources(path)]) as outputs:
         for path in targets.values():
             outputs.check_target(path, overwrite=writer.may_overwrite(path))
 

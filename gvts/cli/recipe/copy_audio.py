@@ -25,14 +25,16 @@ from gvts.options import Options, make_option
 @dataclass(frozen=True)
 class FilterOptions(Options):
     through: str = make_option("", "A command for each utterance, in which {in} and {out} stand for WAV files")
+    all_channels: bool = make_option(False, "Keep every channel, for a beamformer")
 
 
 def write_audio(line: CommandLine, change: Callable[[Recording], Recording]) -> None:
     source, target = line.arguments
     options = ReadOptions.from_values(line.user_options)
+    keeps_channels = FilterOptions.from_values(line.user_options).all_channels
 
     def change_utterance(key: str, audio: Audio) -> Audio:
-        recording = select_channel(key, audio, options)
+        recording = Recording(*audio) if keeps_channels else select_channel(key, audio, options)
         validate_samples(recording.samples)
         changed = change(recording)
         return Audio(changed.samples, changed.rate, recording.source)
@@ -67,5 +69,5 @@ TOOL = Tool(
     "<wav-rspecifier> <wav-wspecifier>",
     "'--through=sox {in} {out} highpass 200' scp:wav.scp ark:wav.ark",
     (FilterOptions, ReadOptions),
-    "It writes one channel of 16 bits. Audio that would clip is attenuated.",
+    "It writes 16-bit samples, by default of one channel. Audio that would clip is attenuated.",
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gvts.cli.tool import Tool
 from gvts.errors import require
-from gvts.experiments.corpora import an4, aurora2, aurora4, demo, fsdd, librispeech, sig, training_audio
+from gvts.experiments.corpora import an4, array_sets, aurora2, aurora4, demo, fsdd, librispeech, sig, training_audio
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.datadir import import_data_dir
 from gvts.options import Options, make_option
@@ -18,7 +18,7 @@ _WSJ_MODELS = "bcb05cnp", "bcb05onp", "tcb05cnp"
 @dataclass(frozen=True)
 class CorpusOptions(Options):
     corpus: str = make_option("", "The corpus; for an4 and fsdd, the directory that also holds berlin_noise")
-    corpora: str = make_option("", "librispeech: the directory that holds berlin_noise and air")
+    corpora: str = make_option("", "librispeech, arrays: the directory that holds the noises and the rooms")
     unseen_noises: str = make_option("", "an4: a directory of recordings, or `generated`, for a further test set")
     strings: int = make_option(50, "fsdd: digit strings in each test directory", 2, 1001)
     byte_order: str = make_option("big", "aurora2, aurora4: of raw audio", choices=("big", "little"))
@@ -52,6 +52,7 @@ def run(line: CommandLine) -> None:
         "librispeech": lambda: librispeech.prepare(
             corpus, Path(options.corpora), target, options.lm or "bigram", partial=options.partial
         ),
+        "arrays": lambda: array_sets.prepare(corpus, Path(options.corpora), target),
         "sig": lambda: sig.prepare(corpus, target),
         **{key: partial(training_audio.prepare, key, corpus, target) for key in training_audio.READERS},
         "own": lambda: import_data_dir(corpus, target),
@@ -64,6 +65,7 @@ def run(line: CommandLine) -> None:
 
 NOTES = (
     "The corpora are demo, an4, librispeech, fsdd (in Aurora-2's form), aurora2, aurora4, sig and own.\n"
+    "The corpus of arrays is the data directory of librispeech.\n"
     f"These hold training audio for the network: {', '.join(training_audio.READERS)}."
 )
 TOOL = Tool(run, "<corpus-name> <directory>", "--corpus=AURORA2 aurora2 data", (CorpusOptions,), NOTES)

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.enhancers.gains.audio_filter import AudioFilter
+from gvts.enhancers.base import ChunkProcessor
 
 
 @dataclass
 class _Interval:
-    stream: AudioFilter
+    stream: ChunkProcessor
     span: range  # Sample indices, with the fades at both ends
     output_index: int
 
 
-def _add_gaps(spans: Iterable[range], sample_count: int) -> list[range]:
+def add_gaps(spans: Iterable[range], sample_count: int) -> list[range]:
     """The spans that lie in the recording, and the gaps between them."""
     covered_end = 0
     intervals = []
@@ -29,11 +29,11 @@ def _add_gaps(spans: Iterable[range], sample_count: int) -> list[range]:
 
 
 class SegmentedStream:
-    """One channel. Neighbouring intervals are cross-faded, and overlapping ones are averaged."""
+    """The output is one channel. Neighbouring intervals are cross-faded, and overlapping ones are averaged."""
 
     def __init__(
         self,
-        open_stream: Callable[[], AudioFilter],
+        open_stream: Callable[[], ChunkProcessor],
         spans: Iterable[range],
         sample_count: int,
         fade_size: int,
@@ -41,7 +41,7 @@ class SegmentedStream:
         self._open_stream = open_stream
         self._fade_size = fade_size
         self._pending = deque(
-            range(max(span.start - fade_size, 0), span.stop + fade_size) for span in _add_gaps(spans, sample_count)
+            range(max(span.start - fade_size, 0), span.stop + fade_size) for span in add_gaps(spans, sample_count)
         )
         self._active: list[_Interval] = []
         self._input_index = self._output_index = 0

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from gvts.errors import GvtsError, require
 from gvts.experiments.corpora import sig, training_audio
+from gvts.experiments.corpora.array_rooms import OFFICE_FILES
 from gvts.experiments.corpora.noises import BERLIN_FILES
 from gvts.experiments.corpora.rooms import AIR_FILES
 
@@ -86,6 +87,18 @@ SOURCES = {
         "07cbb6f8779a4a448d02355c355f0cef8916b78d",
         training_audio.ROOM_PATTERNS,
         "bb7f4e4b56be90910923907db595d8e9acb8b1ca89907de5f014047401574e7a",
+    ),
+    "dirha": Source(
+        "https://github.com/SHINE-FBK/DIRHA_English_wsj",
+        "f3e329719ba8918f9c794286ca6d5368f59e47ca",
+        ("Training_IRs/*/LA?.mat", "Training_IRs/*/LD[01]?.mat"),
+        "d1f0ec05646b35f21d23f0e0e14fc2c003cd0808d4444caeef701fb241fec3a8",
+    ),
+    "rs_mnmf": Source(
+        "https://github.com/polimi-ispl/rs-mnmf",
+        "848a186ba89988554cb07c050eda605df8ca9d07",
+        OFFICE_FILES,
+        "8033d5e2b99b62526900531c8099d50805671416844ca8d11c76dd5a5dd6e79f",
     ),
     "sig": Source(
         "https://github.com/microsoft/SIG-Challenge",

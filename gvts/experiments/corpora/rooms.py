@@ -21,23 +21,23 @@ AIR_FILES = {
         "stairway1": "air_phone_stairway1_hfrp_0.mat",
     },
 }
-AIR_RATE = 48000
+MATLAB_RATE = 48000  # Of AIR and of DIRHA
 
 
 def load_air_rooms(corpus: Path, rate: int) -> dict[str, Rooms]:
     """By part: train, dev and test."""
     return {
-        part: {name: _read_response(corpus / "data" / file, rate) for name, file in files.items()}
+        part: {name: read_matlab_response(corpus / "data" / file, "h_air", rate) for name, file in files.items()}
         for part, files in AIR_FILES.items()
     }
 
 
-def _read_response(path: Path, rate: int) -> Array:
+def read_matlab_response(path: Path, variable: str, rate: int) -> Array:
     with path.open("rb") as file:
         try:
-            return signal.resample_poly(io.loadmat(file)["h_air"].ravel(), rate, AIR_RATE)
+            return signal.resample_poly(io.loadmat(file)[variable].ravel(), rate, MATLAB_RATE)
         except io.matlab.MatReadError, ValueError, LookupError, OSError:
-            raise GvtsError(f"{path} is not a MATLAB file with a response h_air") from None
+            raise GvtsError(f"{path} is not a MATLAB file with a response {variable}") from None
 
 
 def add_reverberation(speech: Array, response: Array) -> Array:
