@@ -24,6 +24,7 @@ from gvts.kaldi.text import read_pairs, write_pairs
 
 STRENGTHS = 0, 0.3, 0.5, 0.7, 1
 SETS = {"sig_dev": "Real recordings", "dev": "Mixed noise, sets B and D"}
+AUDIO_RECOGNISERS = {"sig_dev": ("wav2vec2", "whisper-base", "whisper-small"), "dev": ("wav2vec2", "whisper-base")}
 CONFIG = Path(__file__).resolve().parents[1] / "conf/mfcc.conf"
 # The row, its feature options and its LM weight
 KALDI_MODELS = {"GMM-HMM": ("rows/MFCC", CONFIG, 16), "TDNN": ("tdnn/rows/Multi-plain", Path("tdnn/features.conf"), 12)}
@@ -77,7 +78,7 @@ def main(work: Path, figure_path: str) -> None:
     panels = figure.subplots(1, len(SETS), sharey=True)
     print("| Speech | Recogniser | WER % at 0 |", *(f"{value} |" for value in STRENGTHS[1:]))
     for axes, (set_name, title) in zip(panels, SETS.items(), strict=True):
-        for name in (*KALDI_MODELS, "wav2vec2", "whisper-base", "whisper-small"):
+        for name in (*KALDI_MODELS, *AUDIO_RECOGNISERS[set_name]):
             rates = [measure_errors(name, work, set_name, strength) for strength in STRENGTHS]
             cells = ("{} [{}, {}] |".format(*format_with_interval(rate / rates[0], ".2f")) for rate in rates[1:])
             print(f"| {title} | {name} | {rates[0][0]:.1f} |", *cells, flush=True)

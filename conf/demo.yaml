@@ -7,4 +7,10 @@ rows:
   - {name: MFCC, features: gvts compute-mfcc}
   - {name: gMFCC, features: gvts compute-gmfcc}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: "", frozen: gMFCC}
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - name: default
+    label: gvts base-4
+    features: gvts compensate --output=mfcc
+    frozen: MFCC
+    footnote: >
+      The demo favours gVTS2 over the network. Most of its noise is stationary, as gVTS assumes, and the GMM of gVTS2 is trained
+      on these synthetic voices, while the network was trained on real speech. On real speech and noise, the network makes fewer errors.

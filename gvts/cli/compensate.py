@@ -129,6 +129,6 @@ TOOL = Tool(
     "<audio> is a table, a file or a directory. <features> is a table, a .npy file or a directory for .npy files.\n"
     "With no model, a shipped one is used: --method=gvts2 is then the paper's gVTS2-0.05-3, at 16 or 8 kHz.\n"
     "--output=mfcc and fbank suit a system that was trained on Kaldi's features. The network accepts any feature\n"
-    "settings, and the other methods refuse those that contradict the model.",
+    "settings, and so does gVTS, apart from another alpha or spectrum than the model's.",
     main_options=("method", "output", "strength", "live", "segments", "sample_frequency", "num_mel_bins"),
 )

@@ -104,3 +104,20 @@ def test_paper_rows_carry_the_published_ratios(recipe, row_count):
 def test_figures_of_the_slides_are_drawn(plot, wav_scp):
     run_cli_successfully("plot", "--data=.", "--utterances=2", plot, "figure.png")
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_map_prior_is_the_same_in_the_library_and_the_command(wav_scp):
+    prior = gvts.Prior()
+    stated = f"--lp-precision={prior.precision} --lp-gain-shape={prior.shape} --lp-gain-scale={prior.scale}".split()
+    expected = compute_gvts_features("compute-lpcc", "--lp-estimate=map", *stated, wav_scp)
+    assert_tables_close(compute_gvts_features("compute-lpcc", "--lp-estimate=map", wav_scp), expected)
+
+
+def test_stored_prior_matters_only_to_a_map_spectrum(wav_scp):
+    """The shipped GMM records another precision than today's default, and does not use it."""
+    assert gvts.CleanModel.load("gmm16k-1").settings.lp_precision != gvts.Prior().precision
+    assert "as gains" not in run_cli_successfully("compensate", "--method=gvts2", "--inherit=false", wav_scp, "ark:a")
+    run_cli_successfully("train-gmm", "--num-gauss=4", "--spectrum=lp-map", "--lp-precision=20", wav_scp, "m.gvts")
+    words = "compensate", "--method=gvts1", "--spectrum=lp-map", "m.gvts", wav_scp, "ark:b"
+    run_cli_successfully(*words)
+    assert "--lp-precision=200 contradicts the model" in get_cli_error(words[0], "--inherit=false", *words[1:])

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import soundfile
 from scipy import fft, special, stats
-from support import add_noise
+from support import add_noise, run_examples
 
 import gvts
 
@@ -119,3 +120,10 @@ def test_features_match_the_equations(options, gmm_model, samples):
     np.testing.assert_allclose(
         gvts.compensate(noisy, 16000, gmm_model, cepstral_lifter=0, **options), expected, atol=0.01
     )
+
+
+def test_documented_steps_are_gvts2(samples):
+    noisy = add_noise(samples)
+    soundfile.write("noisy.wav", noisy, 16000)
+    expected = gvts.estimate(noisy, 16000, method="gvts2").speech
+    np.testing.assert_allclose(run_examples("Change one step of gVTS", "research")["log_x"], expected, atol=1e-3)

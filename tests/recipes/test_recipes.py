@@ -21,14 +21,16 @@ SMALL = "--nj 1 --max-active 200 --leaves 150 --gaussians 600 --passes 5 --lm-we
 def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
     assert "warning" not in demo.with_suffix(".log").read_text()
     assert float(read_results(demo)["gVTS2"]["Ratio high"]) < 0.8
+    assert "The demo favours gVTS2" in Path(demo, "report/test/results.md").read_text()
     assert "<audio" in Path(demo, "report/test/report.html").read_text()
 
     for name, section, language in (("my_noise.py", "Write the estimator", "python"), ("my.yaml", "Add a row", "yaml")):
         Path(name).write_text(read_code_blocks("research", section, language)[0])
     command = read_code_blocks("research", "Add a row", "sh")[0].strip().replace("./run.sh", str(RUN))
     run_shell(f"{command} --nj 1 --work {demo}")
-    row = read_results(demo)["mine"]
-    assert float(row["Ratio low"]) < float(row["Ratio"]) < float(row["Ratio high"]) < 1
+    rows = read_results(demo)
+    assert rows["gVTS2"]["Ratio"] == "1.00" and rows["mine"]["Ave1"] != rows["gVTS2"]["Ave1"]
+    assert float(rows["mine"]["Ratio high"]) < float(rows["gMFCC"]["Ratio low"])
 
 
 def test_sat_back_end_undoes_a_scaling_of_the_features(demo):

@@ -23,6 +23,7 @@ class Row:
     train: str = "clean"
     optional: bool = False  # Runs only when asked for.
     usage: str = ""  # The command that the report recommends if this row is best
+    footnote: str = ""  # A remark under the table
     published: dict[str, float] = field(default_factory=dict)
 
     @property

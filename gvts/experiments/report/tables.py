@@ -59,6 +59,7 @@ def build_summary_table(scores: Scores, baseline: Row) -> Table:
     for row in scores.rows:
         if undecoded := scores.results[row.name].undecoded:
             sentences.append(f"{row.display_name}: {undecoded} utterances had no output and count as deleted.")
+        sentences.append(row.footnote)
     return Table(" ".join(filter(None, sentences)), header, lines)
 
 
