@@ -73,9 +73,8 @@ class Outputs(ExitStack):
             self.callback(pending_output_ids.discard, file_id)
 
     def open(self, name: FileName, *, overwrite: bool = True) -> IO[bytes]:
-        if name == "-":
-            self.callback(sys.stdout.buffer.flush)
-            return sys.stdout.buffer
+        if name == "-":  # With PYTHONUNBUFFERED, sys.stdout.buffer drops the rest of a write that a signal interrupts.
+            return self.enter_context(open(sys.stdout.fileno(), "wb", closefd=False))
         if isinstance(name, str) and name.startswith("|"):
             return self.enter_context(_open_command(name[1:].strip()))
         try:

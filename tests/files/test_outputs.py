@@ -8,8 +8,9 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support import get_cli_error, run_cli_successfully, run_shell
+from support import get_cli_error, run_cli_successfully, run_shell, write_wav_scp
 
 TABLES = "ark,scp:out.ark,out.scp"
 
@@ -99,3 +100,17 @@ def test_progress_redraws_on_a_terminal_only(wav_scp):
     with open(screen, "rb", buffering=0) as terminal_output:
         assert re.search(rb"1 of 3 utterances, \S+ left\r", terminal_output.read(1000))
     assert subprocess.run(line, capture_output=True).stderr == b"Done 3 utterances, skipped 0\n"
+
+
+def test_suspension_loses_no_standard_output(samples):
+    """The archive is larger than the pipe, so the signal arrives in the middle of a write."""
+    table = write_wav_scp({"u": np.tile(samples, 4)})
+    run_cli_successfully("recipe", "copy-audio", table, "ark:expected.ark")
+    command = "gvts", "recipe", "copy-audio", table, "ark:-"
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "PYTHONUNBUFFERED": "1"}) as process:
+        content = process.stdout.read(100)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        process.send_signal(signal.SIGCONT)
+        content += process.stdout.read()
+    assert content == Path("expected.ark").read_bytes()
