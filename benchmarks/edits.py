@@ -134,10 +134,11 @@ def main(scratch: Path, work: Path, rows: str = "", test_set: str = "test") -> N
         trained = work / "rows" / (row.frozen or row.name)
         directory = scratch / row.name
         directory.mkdir()
-        model = [] if row.model is None else [work / "rows" / row.name / "clean/clean.gvts"]
-        run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", row.features, *model)
+        model = [] if row.model is None else [trained / "clean/clean.gvts"]
+        command = row.features.replace("{root}", str(ROOT))
+        run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", command, *model)
         print(f"| {row.name} |", " | ".join(decode(directory, trained, text)), "|")
-        if row.features.startswith("gvts compensate"):
+        if row.features.startswith("gvts compensate") and "--method" not in row.features:  # The network
             next(directory.rglob("cmvn_weights.index")).unlink()
             print("| That, with CMN over all frames |", " | ".join(decode(directory, trained, text)), "|")
 

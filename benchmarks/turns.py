@@ -32,7 +32,8 @@ SNR_DB = (10, 25)
 PAUSE_SECONDS = (0.3, 3)
 FRAME_RATE = 100
 CONFIG = Path(__file__).resolve().parents[1] / "conf/mfcc.conf"
-ENHANCED = "gvts compensate --output=mfcc"
+MODEL = "base-3"  # At full strength, a network is the most likely to suppress a quiet talker.
+ENHANCED = f"gvts compensate --output=mfcc {MODEL}"
 PLAIN = "gvts compute-mfcc"
 LAYOUT = Layout(lambda condition: condition.group, lambda _: {name: {name: 1} for name in ("loud", "quiet")}, "quiet")
 
@@ -109,9 +110,9 @@ def make_all_features(data: Path, whole: Path) -> Iterator[tuple[str, Path]]:
     cut, segmented, unsegmented = (data.with_name(name) for name in ("cut", "segmented", "unsegmented"))
     run_command("run_outside.sh", data, copy_lists(data, cut), "wav", "gvts", "enhance")
     yield "Enhanced audio, cut first", make_features(cut, PLAIN)
-    run_command("gvts", "enhance", data, segmented)
+    run_command("gvts", "enhance", f"--model={MODEL}", data, segmented)
     yield "Enhanced audio, whole recordings with `segments`", make_features(segmented, PLAIN)
-    run_command("gvts", "enhance", whole, unsegmented)
+    run_command("gvts", "enhance", f"--model={MODEL}", whole, unsegmented)
     yield "Enhanced audio, whole recordings without", make_features(copy_lists(data, unsegmented, "segments"), PLAIN)
     yield "Enhanced features, with `segments`", make_features(data, ENHANCED)
     segments = read_segments(data / "segments")
