@@ -23,7 +23,7 @@ from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_pairs, write_pairs
 
 STRENGTHS = 0, 0.3, 0.5, 0.7, 1
-SETS = {"sig_dev": "Real recordings", "dev": "Mixed noise, sets B and D"}
+SETS = {"sig_dev": "Real recordings", "dev": "Mixed noise"}
 AUDIO_RECOGNISERS = {"sig_dev": ("wav2vec2", "whisper-base", "whisper-small"), "dev": ("wav2vec2", "whisper-base")}
 CONFIG = Path(__file__).resolve().parents[1] / "conf/mfcc.conf"
 # The row, its feature options and its LM weight
@@ -72,23 +72,32 @@ def measure_errors(name: str, work: Path, set_name: str, strength: float) -> Arr
     return compute_error_rates(data, {key: hypotheses.get(key, "") for key in keys}, normalise_text)
 
 
+def draw_figure(ratios: dict[str, dict[str, dict[float, float]]], path: str) -> None:
+    """`ratios` is by set, recogniser and strength."""
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    panels = figure.subplots(1, len(ratios), sharey=True)
+    for axes, (set_name, curves) in zip(panels, ratios.items(), strict=True):
+        for name, curve in curves.items():
+            axes.plot(list(curve), list(curve.values()), marker="o", markersize=4, label=name)
+        axes.axhline(1, color="black", linewidth=0.8)
+        axes.set(title=SETS[set_name], xlabel="Strength", xticks=STRENGTHS)
+        axes.grid(alpha=0.3)
+    panels[0].set_ylabel("Errors over those with no front end")
+    panels[0].legend(loc="lower left")
+    figure.savefig(path, dpi=100)
+
+
 def main(work: Path, figure_path: str) -> None:
     torch.set_grad_enabled(False)
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    panels = figure.subplots(1, len(SETS), sharey=True)
+    ratios: dict[str, dict[str, dict[float, float]]] = {set_name: {} for set_name in SETS}
     print("| Speech | Recogniser | WER % at 0 |", *(f"{value} |" for value in STRENGTHS[1:]))
-    for axes, (set_name, title) in zip(panels, SETS.items(), strict=True):
+    for set_name, title in SETS.items():
         for name in (*KALDI_MODELS, *AUDIO_RECOGNISERS[set_name]):
             rates = [measure_errors(name, work, set_name, strength) for strength in STRENGTHS]
             cells = ("{} [{}, {}] |".format(*format_with_interval(rate / rates[0], ".2f")) for rate in rates[1:])
             print(f"| {title} | {name} | {rates[0][0]:.1f} |", *cells, flush=True)
-            axes.plot(STRENGTHS, [rate[0] / rates[0][0] for rate in rates], marker="o", markersize=4, label=name)
-        axes.axhline(1, color="black", linewidth=0.8)
-        axes.set(title=title, xlabel="Strength", xticks=STRENGTHS)
-        axes.grid(alpha=0.3)
-    panels[0].set_ylabel("Errors over those with no front end")
-    panels[0].legend(loc="lower left")
-    figure.savefig(figure_path, dpi=100)
+            ratios[set_name][name] = dict(zip(STRENGTHS, (rate[0] / rates[0][0] for rate in rates), strict=True))
+    draw_figure(ratios, figure_path)
 
 
 if __name__ == "__main__":
