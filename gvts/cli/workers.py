@@ -6,6 +6,7 @@ Threads would not do: on a short utterance, most of the time is spent in calls t
 import io
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
@@ -25,7 +26,12 @@ _BATCH_SECONDS = 0.05
 _MAX_BATCH_SIZE = 64
 _BATCHES_PER_WORKER = 3
 
-_process_entry: Callable[[Entry[Any]], Any]  # Set in each worker
+_SEND_TIMEOUT_SECONDS = 1
+
+# The state of a worker
+_process_entry: Callable[[Entry[Any]], Any]
+_is_in_batch = False
+_is_terminated = False
 
 
 def map_in_workers[Value, Result](
@@ -63,7 +69,25 @@ def map_in_workers[Value, Result](
 def _start_worker(process_entry: Callable[[Entry[Any]], Any]) -> None:
     global _process_entry
     _process_entry = process_entry
+    for number in signal.valid_signals():
+        if number == signal.SIGTERM or callable(signal.getsignal(number)):
+            signal.signal(number, _terminate_worker)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _terminate_worker(*_: object) -> None:
+    """In a batch, an exception removes its temporary files.
+
+    Outside one, the pool's own code would catch the exception and could deadlock, and an immediate exit could leave
+    the parent waiting for the rest of a result.
+    """
+    global _is_terminated
+    if _is_terminated:
+        return
+    _is_terminated = True
+    if _is_in_batch:
+        raise SystemExit
+    threading.Timer(_SEND_TIMEOUT_SECONDS, os._exit, [1]).start()
 
 
 def _exit_with_parent() -> None:
@@ -74,10 +98,14 @@ def _exit_with_parent() -> None:
 
 def _process_batch(entries: list[Entry[Any]]) -> tuple[list[Any], str, float]:
     """Return the results, the text for standard error, and the seconds that they took."""
+    global _is_in_batch
     start_time = time.perf_counter()
     try:
+        _is_in_batch = True
         with redirect_stderr(io.StringIO()) as messages:
-            results = [_process_entry(entry) for entry in entries]
-    except SystemExit, KeyboardInterrupt:  # The pool would report these as a result, and keep the worker running.
-        os._exit(1)
+            results = [_process_entry(entry) for entry in entries if not _is_terminated]
+    finally:
+        _is_in_batch = False
+        if _is_terminated:  # The pool would report an exception as a result, and keep the worker running.
+            os._exit(1)
     return results, messages.getvalue(), time.perf_counter() - start_time

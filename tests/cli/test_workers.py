@@ -1,8 +1,10 @@
 """Several workers give the bytes and the messages of one, and none outlives the run."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from support import get_cli_error, run_cli, run_cli_successfully, run_shell, wri
 
 from gvts.cli import workers
 from gvts.cli.entry_loop import ThreadOptions
+from gvts.errors import FatalError
 from gvts.kaldi.tables import Loaded
 
 
@@ -74,3 +77,21 @@ def test_no_worker_outlives_a_killed_run(signal_number, victim, audio):
         os.kill(process.pid if victim == "parent" else worker_id, signal_number)
         _, messages = process.communicate(timeout=60)  # It returns when every process has closed the pipe.
     assert process.returncode and b"Traceback" not in messages and not Path("out.ark").exists()
+
+
+class TerminatingResult:
+    def __reduce__(self):
+        signal.raise_signal(signal.SIGTERM)
+        return int, ()
+
+
+def test_worker_that_is_terminated_while_it_sends_a_result_exits():
+    """The command's handler raises SystemExit, which the pool would catch there."""
+    earlier_handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    entries = [(str(index), Loaded(index)) for index in range(8)]
+    try:
+        with pytest.raises(FatalError, match="a worker was killed"):
+            list(workers.map_in_workers(lambda _: TerminatingResult(), entries, 2))
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+    assert not multiprocessing.active_children()
