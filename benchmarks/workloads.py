@@ -26,6 +26,7 @@ gvts compute-gmfcc --cepstral-lifter=0 scp:training.scp ark:frames.ark
 for tool in compute-{plp,lpcc{," --lp-method=covariance"}} "compensate --method="{network,hmm,gvts2}; do
   gvts $tool scp:one-utterance.scp ark:out.ark
 done
+gvts enhance scp:one-utterance.scp ark:- | gvts enhance --live ark:- ark:/dev/null
 mkdir data && cp corpus.scp data/wav.scp
 """
 

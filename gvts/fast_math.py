@@ -30,9 +30,21 @@ def compute_log(x: F) -> F:
 
 
 @compile_kernel
-def compute_power_and_genlog(log_x: F, alpha: F) -> tuple[F, F]:
-    """X^alpha and (X^alpha - 1) / alpha. For a small alpha the subtraction would cancel, so a series replaces it."""
-    z = min(max(alpha * log_x, F(-80)), F(80))
-    power = compute_exp(z)
-    series = F(1) + z * (F(1 / 2) + z * (F(1 / 6) + z * (F(1 / 24) + z * (F(1 / 120) + z * F(1 / 720)))))
-    return power, (power - F(1)) / alpha if alpha >= F(SMALL_ALPHA) else log_x * series
+def compute_power(log_x: F, exponent: float) -> F:
+    """X^exponent, given log X."""
+    return compute_exp(min(max(F(exponent) * log_x, F(-80)), F(80)))
+
+
+@compile_kernel
+def compute_softplus(log_x: F) -> F:
+    """log(1 + X), given log X."""
+    return compute_log(F(1) + compute_power(log_x, 1))
+
+
+@compile_kernel
+def compute_genlog(log_x: F, alpha: float) -> F:
+    """(X^alpha - 1) / alpha. For a small alpha the subtraction would cancel, so a series replaces it."""
+    if alpha >= SMALL_ALPHA:
+        return (compute_power(log_x, alpha) - F(1)) * F(1 / alpha)
+    z = F(alpha) * log_x
+    return log_x * (F(1) + z * (F(1 / 2) + z * (F(1 / 6) + z * (F(1 / 24) + z * (F(1 / 120) + z * F(1 / 720))))))

@@ -6,9 +6,10 @@ variances of the speech. We are given them, so one pass is enough.
 
 import numpy as np
 from scipy.linalg.blas import cherk
+from scipy.linalg.lapack import chesv
 
 from gvts.arrays import Array
-from gvts.multichannel.covariance import load_diagonal
+from gvts.multichannel.covariance import conjugate_transpose, load_diagonal
 
 _LOADING = 1e-5
 
@@ -21,11 +22,11 @@ def dereverberate(spectra: Array, variances: Array, tap_count: int, delay: int) 
     rows = stacked.reshape(-1, frame_count)
     present, past = slice(channel_count), slice(channel_count, None)
     output = np.empty_like(spectra)
-    for index, (observed, scales) in enumerate(zip(spectra, variances**-0.5, strict=True)):
+    for index, (observed, scales) in enumerate(zip(spectra, (variances**-0.5).astype(np.complex64), strict=True)):
         for shifted, lag in zip(stacked, lags, strict=True):
             shifted[:, lag:] = observed[:, : frame_count - lag]
-        upper = cherk(1, (rows * scales).T, trans=2)  # BLAS computes only one triangle of the Hermitian product.
-        correlations = upper.T + np.triu(upper, 1).conj()
-        filters = np.linalg.solve(load_diagonal(correlations[past, past], _LOADING), correlations[past, present])
-        output[index] = observed - filters.conj().T @ rows[past]
+        # BLAS and LAPACK work on only the upper triangle of the Hermitian matrix, which halves the cost.
+        upper = cherk(1, (rows * scales).T, trans=2)
+        _, _, filters, _ = chesv(load_diagonal(upper[past, past], _LOADING), conjugate_transpose(upper[present, past]))
+        output[index] = observed - filters.T @ rows[past]
     return output

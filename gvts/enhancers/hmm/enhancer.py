@@ -113,13 +113,13 @@ class HmmEnhancer:
         offsets = np.zeros((2, len(initial_noise)), np.float32)  # The channel, and the noise less its initial value
         subset = valid_indices[::_STRIDE]
         for _ in range(self._options.environment_iterations):
-            linear = linearise(self._log_x, initial_noise + offsets[1], offsets[0], alpha=0)
+            linear = linearise(self._log_x, initial_noise + offsets[1], offsets[0], alpha=0.0)
             posteriors = self._compute_frame_posteriors(moments[subset], linear, noise_variance)
             offsets += self._compute_newton_step(noisy[subset], posteriors, linear, band_variance, offsets)
 
         channel = offsets[0]
         noise = initial_noise + offsets[1]
-        linear = linearise(self._log_x, noise, channel, alpha=0)
+        linear = linearise(self._log_x, noise, channel, alpha=0.0)
         if self._options.transitions:
             posteriors = moments @ (_SEQUENCE_SCALE * self._adapt_states(linear, noise_variance))
             convert_to_sequence_posteriors(posteriors, hmm.weights, hmm.transitions)

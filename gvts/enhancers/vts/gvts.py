@@ -14,12 +14,14 @@ import numpy as np
 from gvts.arrays import Array, compute_mean
 from gvts.enhancers.vts.noise import NoiseGaussian
 from gvts.enhancers.vts.scoring import Observations, compute_expectations, compute_log_likelihoods, prepare_observations
+from gvts.fast_math import compute_genlog, compute_power, compute_softplus
 from gvts.features.genlog import apply_genlog, invert_genlog, multiply_genlogs
+from gvts.jit import compile_kernel
 from gvts.model.clean_model import CleanModel, build_domain
 from gvts.model.domain import Domain
 from gvts.model.gmm import VARIANCE_FLOOR
 
-_MAX_LOG_V = 60  # Beyond this, V would overflow.
+_MAX_LOG_V = np.float32(60)  # Beyond this, V would overflow.
 _FRAMES_PER_SAMPLE = 10  # Neighbouring frames are not independent evidence of the channel.
 
 
@@ -129,18 +131,26 @@ def compress_bands(log_y: Array, gmm: CleanGmm) -> Observations:
     return prepare_observations(apply_genlog(log_y.T, gmm.alpha), gmm.domain)
 
 
+@compile_kernel
 def linearise(log_x: Array, log_w: Array, log_h: Array, alpha: float) -> Linearisation:
     """Step 2: the distortion function and its Jacobians. `log_w` and `log_h` have shape (bands,)."""
-    log_h = log_h[:, None]
-    log_xh = log_x + log_h
-    log_v = np.minimum(log_w[:, None] - log_xh, _MAX_LOG_V)  # V = W / (X H)
-    log_g = np.log(1 + np.exp(log_v))  # Y = X H (1 + V)
-    return Linearisation(
-        mu_y=apply_genlog(log_xh + log_g, alpha),
-        j_x=np.exp(alpha * log_h + (alpha - 1) * log_g),  # H^alpha (1 + V)^(alpha - 1)
-        j_w=np.exp((alpha - 1) * (log_g - log_v)),  # ((1 + V) / V)^(alpha - 1)
-        inverse_g=apply_genlog(-log_g, alpha),
-    )
+    mu_y = np.empty_like(log_x)
+    j_x = np.empty_like(log_x)
+    j_w = np.empty_like(log_x)
+    inverse_g = np.empty_like(log_x)
+    for band in range(len(log_x)):
+        band_log_w = log_w[band]
+        band_log_h = log_h[band]
+        h_alpha = compute_power(band_log_h, alpha)
+        for m in range(log_x.shape[1]):
+            log_xh = log_x[band, m] + band_log_h
+            log_v = min(band_log_w - log_xh, _MAX_LOG_V)  # V = W / (X H)
+            log_g = compute_softplus(log_v)  # Y = X H (1 + V)
+            mu_y[band, m] = compute_genlog(log_xh + log_g, alpha)
+            j_x[band, m] = h_alpha * compute_power(log_g, alpha - 1)  # H^alpha (1 + V)^(alpha - 1)
+            j_w[band, m] = compute_power(log_g - log_v, alpha - 1)  # ((1 + V) / V)^(alpha - 1)
+            inverse_g[band, m] = compute_genlog(-log_g, alpha)
+    return Linearisation(mu_y, j_x, j_w, inverse_g)
 
 
 def compute_channel_jacobian(linear: Linearisation, log_x: Array, log_h: Array, alpha: float) -> Array:
