@@ -134,7 +134,7 @@ def main(scratch: Path, work: Path, rows: str = "", test_set: str = "test") -> N
         trained = work / "rows" / (row.frozen or row.name)
         directory = scratch / row.name
         directory.mkdir()
-        model = [] if row.model is None else [trained / "clean/clean.gvts"]
+        model = [] if row.model is None else [work / "rows" / row.name / "clean/clean.gvts"]
         command = row.features.replace("{root}", str(ROOT))
         run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", command, *model)
         print(f"| {row.name} |", " | ".join(decode(directory, trained, text)), "|")
