@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Set up what is missing, then run the tests. Arguments go to pytest.
 #
-# GVTS_CORPORA=DIR     test on real speech: DIR holds an4/, fsdd/ and berlin_noise/ (else synthetic speech)
+# GVTS_CORPORA=DIR     use real speech, and run the tests that need it: DIR holds an4/, fsdd/ and berlin_noise/
 # GVTS_KALDI_EGS=DIR   also launch jobs with the run.pl under Kaldi's egs directory
 # GVTS_TEST_SLURM=1    also start a one-node Slurm; needs root and Debian's slurm-wlm
 set -euo pipefail

@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,13 @@ def pytest_collection_modifyitems(items):
         if item.path.parent.name == "recipes" or item.path.stem in SLOW_MODULES:
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name != "recipes" and item.path.stem != "test_training")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_speech") and not os.environ.get("GVTS_CORPORA"):
+        pytest.skip("GVTS_CORPORA is not set")
+    if item.get_closest_marker("pytorch") and not find_spec("onnxscript"):
+        pytest.skip("the train extra is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,10 @@ CHECKS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["../README", "commands", "drop-in", "audio", "training", "research"])
+@pytest.mark.parametrize(
+    "page",
+    ["../README", "commands", "drop-in", "audio", "research", pytest.param("training", marks=pytest.mark.pytorch)],
+)
 def test_commands_run(page, training, held_out):
     """Recipes and the contributors' example have their own tests."""
     noisy = {f"u{index}": add_noise(samples) for index, samples in enumerate(held_out[:2])}
@@ -72,7 +75,6 @@ def test_commands_run(page, training, held_out):
         earlier_files = list_file_stamps()
         argv = shlex.split(command, comments=True)
         if argv[:2] == ["gvts", "train"]:
-            pytest.importorskip("onnxscript")
             argv += ["--num-steps=1", "--num-frames=12000", "--num-hours=0.04"]
         if argv[0] == "gvts":
             run_cli_successfully(*argv[1:])

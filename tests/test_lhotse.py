@@ -17,6 +17,8 @@ import lhotse
 
 from gvts.lhotse import GvtsConfig, GvtsExtractor, enhanced
 
+pytestmark = pytest.mark.pytorch
+
 
 def test_documented_example_runs(samples):
     soundfile.write("noisy.wav", samples, 16000)

@@ -120,11 +120,12 @@ def test_output_does_not_choose_the_method(samples):
     np.testing.assert_allclose(gvts.compensate(noisy, 16000, alpha=0, gmn=False, **shape), expected, atol=1e-3)
 
 
-def test_clean_speech_is_preserved(held_out, corpora):
+@pytest.mark.real_speech
+def test_clean_speech_is_preserved(held_out):
     changes = [
         np.abs(compute_enhanced_bands(samples) - gvts.compute_fbank(samples, 16000)).mean() for samples in held_out
     ]
-    assert np.median(changes) < (0.1 if corpora else 0.35)  # 1 is 4.3 dB. It reshapes some synthetic voices.
+    assert np.median(changes) < 0.1  # 1 is 4.3 dB.
 
 
 def test_level_is_kept(held_out):
@@ -175,6 +176,7 @@ EDITS = {
 }
 
 
+@pytest.mark.real_speech
 @pytest.mark.parametrize(("model", "tolerance"), [("base-2", 0.1), ("base-3", 0.15)])
 @pytest.mark.parametrize("edit", EDITS)
 def test_edits_do_not_change_speech_frames(edit, model, tolerance, held_out):

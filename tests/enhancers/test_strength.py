@@ -35,7 +35,10 @@ def test_strength_multiplies_the_log_gain(strength, noisy, monkeypatch):
     actual = gvts.compensate(noisy, 16000, output="fbank", strength=strength) - gvts.compute_fbank(noisy, 16000)
     np.testing.assert_allclose(actual, -8 * strength, atol=1e-3)
     enhanced = gvts.enhance(noisy / 32768, 16000, strength=strength, max_reduction=np.inf)
-    assert 2 * np.log(enhanced.std() * 32768 / noisy.std()) == pytest.approx(-8 * strength, abs=0.05)
+    # The difference removes the DC offset, which bypasses the gain.
+    assert 2 * np.log(np.diff(enhanced).std() * 32768 / np.diff(1.0 * noisy).std()) == pytest.approx(
+        -8 * strength, abs=0.05
+    )
 
 
 @pytest.mark.parametrize(("name", "source", "live"), [("base-4", "base-3", False), ("live-3", "live-2", True)])

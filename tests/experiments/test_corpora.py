@@ -39,9 +39,8 @@ def test_evaluation_sets_cover_every_condition(speech):
     assert {utterance.condition.source for utterance in sets} == {speech["test"][0].key}
 
 
+@pytest.mark.real_speech
 def test_pinned_digests_are_those_of_the_corpora(corpora):
-    if not corpora:
-        pytest.skip("GVTS_CORPORA is not set")
     for name, source in download.SOURCES.items():
         if name in ("an4", "fsdd", "berlin_noise") or (corpora / name).exists():  # Other tests need those three.
             assert download.compute_content_digest(corpora / name, source.patterns) == source.sha256

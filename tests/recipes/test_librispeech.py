@@ -110,8 +110,8 @@ def test_recipe_runs_all_kinds_of_row(recipe):
     np.testing.assert_allclose(np.vstack([*actual.values()]), np.vstack([*expected.values()]), rtol=1e-4)
 
 
+@pytest.mark.pytorch
 def test_tdnn_back_end_beats_the_gmm(recipe):
-    pytest.importorskip("onnxscript")
     rows = "{name: multi, features: gvts compute-mfcc, train: multi3}"
     Path("tdnn.yaml").write_text(f"title: t\nlayout: aurora4\nrows: [{rows}]")
     process = run_shell(
@@ -162,8 +162,8 @@ def test_enhanced_audio_helps_the_online_decoder(recipe):
     assert errors[1] < 0.85 * errors[0]
 
 
+@pytest.mark.pytorch
 def test_enhancer_recipe_trains_a_network(recipe, small_corpus, held_out):
-    pytest.importorskip("onnxscript")
     Path("corpora").symlink_to(small_corpus)
     for directory in ("speechocean/WAVE/SPEAKER0001", "esc10/audio", "esc10/meta", "ir_library/Rooms/Residential"):
         Path("corpora", directory).mkdir(parents=True)

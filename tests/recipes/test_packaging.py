@@ -75,8 +75,8 @@ def test_numpy_example_runs(samples):
     assert scope["features"].shape == scope["mfcc"].shape == (len(scope["bands"]), 13)
 
 
+@pytest.mark.pytorch
 def test_training_example_runs(training, monkeypatch):
-    pytest.importorskip("onnxscript")
     monkeypatch.setattr(gvts, "train", partial(gvts.train, num_steps=1, num_frames=12000, num_hours=0.04))
     write_wav_scp(dict(enumerate(training)), directory="clean")
     soundfile.write("engine.wav", np.random.default_rng(0).uniform(-1, 1, 16000), 16000)

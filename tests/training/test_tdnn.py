@@ -11,6 +11,8 @@ from support import compute_gvts_features, get_cli_error, run_cli_successfully
 from gvts.kaldi.text import write_pairs
 
 pytest.importorskip("torch")
+pytestmark = pytest.mark.pytorch
+
 PRIORS = [0.7, 0.2, 0.1]
 
 

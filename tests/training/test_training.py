@@ -27,6 +27,8 @@ from gvts.training.data import TrainingData
 from gvts.training.network import GainNetwork, convert_to_causal
 from gvts.training.options import NetworkOptions
 
+pytestmark = pytest.mark.pytorch
+
 FAST_OPTIONS = "--num-gauss=4", "--num-iters=2", "--num-hours=0.04"
 
 
