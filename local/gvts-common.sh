@@ -33,9 +33,6 @@ parse_options() {
   done
 }
 
-# On its own, nproc would answer with $OMP_NUM_THREADS.
-get_cpu_count() { env -u OMP_NUM_THREADS nproc; }
-
 require_count() { [[ $2 =~ ^[1-9][0-9]{0,4}$ ]] || die "$1 must be a whole number from 1, not '$2'"; }
 
 # Kaldi's launchers paste paths into shell commands, and its table specifiers split them at commas.

@@ -4,14 +4,17 @@
 # Usage:   gvts-run.sh [--max-jobs-run N] [JOB=1:N] LOG COMMAND...
 # Example: gvts-run.sh JOB=1:4 log/copy.JOB.log copy-feats scp:feats.JOB.scp ark:feats.JOB.ark
 set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=local/gvts-common.sh
-source "$(dirname "$(readlink -f "$0")")/gvts-common.sh"
+source "$here/gvts-common.sh"
 parse_jobs "$@"
 
-slots=$(get_cpu_count)
+slots=''
 for ((i = 0; i < ${#job_options[@]}; i += 2)); do
   [[ ${job_options[i]} != --max-jobs-run ]] || slots=${job_options[i + 1]}
 done
+[[ -n $slots || $first_job != "$last_job" ]] || slots=1
+slots=${slots:-$(PATH=$PATH:$here:$here/../.venv/bin gvts --cpu-count)}
 require_count --max-jobs-run "$slots"
 
 for ((job = first_job; job <= last_job; job++)); do

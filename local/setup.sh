@@ -29,7 +29,7 @@ download_python() (
   trap 'rm -rf "$bootstrap_venv"' EXIT
   echo "Installing Python $1 from conda-forge in $2"
   rm -rf "$2"
-  "$bootstrap" -m venv "$bootstrap_venv"
+  "$bootstrap" -I -m venv "$bootstrap_venv"
   "$bootstrap_venv/bin/pip" install -qq --no-compile py-rattler
   run_with_progress "$bootstrap_venv/bin/python" "$setup_directory/install_conda.py" "$2" "python $1.*" "python_abi $1.* *_cp${1/./}"
 )
@@ -45,7 +45,7 @@ create_venv() {
     download_python "$version" "$prefix"
     python=$prefix/bin/python
   fi
-  "$python" -m venv --clear "$venv"
+  "$python" -I -m venv --clear "$venv"
 }
 
 # set_up ROOT [EXTRAS]: the environment goes in ROOT/.venv; Kaldi, unless the user has one, in ROOT/.kaldi.

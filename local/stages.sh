@@ -24,7 +24,7 @@ source "$root/local/setup.sh"
 # shellcheck source=local/rows.sh
 source "$root/local/rows.sh"
 
-stage=1 stop_stage=99 rows='' nj=$(get_cpu_count) cmd=gvts-run.sh is_new_work=false
+stage=1 stop_stage=99 rows='' nj='' cmd=gvts-run.sh is_new_work=false
 model_options=() decode_options=() test_sets=(test) error_plots=(alpha snr) shared_start=false
 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50"
 experiment='' feature_config='' work='' test_set='' lda_mllt=false cmvn=mean extras=recipes example=none cer=false
@@ -37,7 +37,7 @@ start_recipe() {
   parse_options "stage stop_stage rows nj cmd work experiment feature_config lm_weights test_set lda_mllt cmvn example beam max_active \
     back_end tdnn_config tdnn_steps tdnn_width $2" "${@:3}"
   ((${#arguments[@]} == 0)) || die "unexpected argument '${arguments[0]}'; see --help"
-  require_count --nj "$nj"
+  require_count --nj "${nj:-1}"
   [[ $stage$stop_stage =~ ^[0-9]+$ ]] || die "--stage and --stop-stage take numbers"
   [[ $lm_weights =~ ^[1-9][0-9.]*(\ [1-9][0-9.]*)*$ || $command_line != *--lm-weights* ]] ||
     die '--lm-weights takes numbers, as in "10 12 14"'
@@ -59,6 +59,7 @@ start_recipe() {
   [[ -e $work/.gvts-work || -z $(ls -A "$work" 2>/dev/null) ]] || die "--work $work is neither empty nor a recipe's"
 
   set_up "$root" "$extras"
+  nj=${nj:-$(gvts --cpu-count)}
   export nj cmd
   [[ -z $experiment ]] || row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
   read_code_digests

@@ -14,7 +14,8 @@ import gvts
 
 # A module may import from its own layer's package, and from any earlier layer.
 LAYERS = [
-    {"errors", "version"},
+    {"errors", "version", "cpus"},
+    {"jit_cache"},
     {"arrays", "progress", "jit", "options"},
     {"fast_math", "files"},
     {"audio"},

@@ -9,9 +9,10 @@ from pathlib import Path
 import numba.core.caching
 import numpy as np
 import pytest
+from support import run_shell
 
 import gvts
-from gvts import jit
+from gvts import jit_cache
 from gvts.jit import compile_kernel
 
 
@@ -41,7 +42,7 @@ def load_kernel(monkeypatch):
 
 def test_cache_is_keyed_by_the_version(load_kernel, monkeypatch):
     assert load_kernel(1)(0) == load_kernel(2)(0) == 1
-    monkeypatch.setattr(jit, "VERSION", "next")
+    monkeypatch.setattr(jit_cache, "VERSION", "next")
     assert load_kernel(2)(0) == 2
 
 
@@ -57,6 +58,35 @@ def test_failed_write_leaves_no_kernel(load_kernel, monkeypatch):
     write_bytes = Path.write_bytes
     monkeypatch.setattr(Path, "write_bytes", lambda _, content: write_bytes(Path("/dev/full"), content))
     assert load_kernel(1)(0) == 1 and load_kernel(2)(0) == 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "numba.core.caching.FunctionCache",
+        "numba.core.serialize.dumps",
+        "numba.core.caching.Cache._index_key",
+        "numba.core.caching.CompileResultCacheImpl.rebuild",
+        "numba.core.caching.CacheImpl.filename_base",
+    ],
+)
+def test_missing_name_in_numba_costs_a_compilation(name, load_kernel, monkeypatch):
+    load_kernel(1)(0)
+    monkeypatch.delitem(sys.modules, "gvts.jit_cache")
+    monkeypatch.delattr(name)
+    assert load_kernel(2)(0) == 2
+
+
+def test_import_changes_no_setting_of_another_library():
+    Path("settings.py").write_text("""
+import os, av, numpy
+def read_settings():
+    return av.logging.get_level(), av.logging.get_skip_repeated(), numpy.geterr(), dict(os.environ)
+expected = read_settings()
+import gvts.api, gvts.audio.ffmpeg, numba.np.arraymath
+assert read_settings() == expected and numba.np.arraymath._HAVE_BLAS
+""")
+    run_shell("python settings.py")
 
 
 def test_model_may_have_read_only_arrays(model, samples):

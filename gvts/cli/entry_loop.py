@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from gvts.cli.reading import ReadOptions
+from gvts.cpus import count_cpus
 from gvts.errors import GvtsError, SkippedError, require
 from gvts.files.outputs import find_descriptor
 from gvts.kaldi.tables import Entry, Specifier, is_specifier
@@ -25,7 +26,7 @@ class ThreadOptions(Options):
     def count_workers(self, source: str) -> int:
         if self.num_threads:
             return self.num_threads
-        return (os.process_cpu_count() or 1) if os.path.isdir(source) else 1
+        return count_cpus() if os.path.isdir(source) else 1
 
 
 def _process_entry[Value, Result](

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from gvts.cpus import count_cpus
 from gvts.errors import FatalError, GvtsError, require_extra, sanitize_message
 from gvts.version import VERSION
 
@@ -94,6 +95,9 @@ def run(argv: list[str]) -> int:
         return 0
     if name == "--version":
         print("gvts", VERSION)
+        return 0
+    if name == "--cpu-count":  # For the shell scripts
+        print(count_cpus())
         return 0
     if name not in tools:
         advice = f"run `gvts recipe {name}`" if name in RECIPE_TOOLS else f"see {command} --help"

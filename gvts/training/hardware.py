@@ -1,6 +1,5 @@
 """Where the network trains, and with which numbers."""
 
-import os
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -41,10 +40,6 @@ class _InFloat32(TorchFunctionMode):
 def disable_bfloat16_emulation(device: torch.device) -> AbstractContextManager[Any]:
     """For PyTorch's Muon, which would work in bfloat16 on any hardware."""
     return nullcontext() if has_native_bfloat16(device) else _InFloat32()
-
-
-def get_cpu_count() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def configure_thread() -> None:

@@ -12,10 +12,11 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from gvts.arrays import Array
+from gvts.cpus import count_cpus
 from gvts.errors import require
 from gvts.files.outputs import write_file
 from gvts.training.batches import TrainingBatch, simulate_batches
-from gvts.training.hardware import get_cpu_count, select_device
+from gvts.training.hardware import select_device
 from gvts.training.network import GainNetwork
 from gvts.training.objective import Objective
 from gvts.training.optimisation import OptimisationLoop
@@ -90,7 +91,7 @@ class Trainer:
             arrays = simulate_batches(self._sources, self._seed, step, range(self._options.num_batches))
             return torch.utils.data.default_convert(arrays)  # Tensors pass through shared memory.
 
-        worker_count = self._options.num_threads or max(get_cpu_count() - 1, 1)
+        worker_count = self._options.num_threads or max(count_cpus() - 1, 1)
         # Forked workers share the speech, where others would each receive a copy.
         return iter(
             DataLoader(steps, None, num_workers=worker_count, collate_fn=simulate_step, multiprocessing_context="fork")

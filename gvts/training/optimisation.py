@@ -8,9 +8,10 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from gvts.cpus import count_cpus
 from gvts.errors import require
 from gvts.progress import format_eta
-from gvts.training.hardware import configure_thread, disable_bfloat16_emulation, get_cpu_count
+from gvts.training.hardware import configure_thread, disable_bfloat16_emulation
 from gvts.training.options import BATCHES_PER_STEP
 
 _MUON_RATE = 0.012
@@ -43,7 +44,7 @@ class OptimisationLoop:
         first = self.step
         start_time = time.monotonic()
         losses = []
-        with ThreadPoolExecutor(threads or min(get_cpu_count(), batch_count), initializer=configure_thread) as pool:
+        with ThreadPoolExecutor(threads or min(count_cpus(), batch_count), initializer=configure_thread) as pool:
             while self.step < steps:
                 losses.append(self._run_step(pool, loss, steps, batch_count))
                 if self.step % _STEPS_PER_REPORT == 0 or self.step == steps:

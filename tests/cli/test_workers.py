@@ -1,5 +1,6 @@
 """Several workers give the bytes and the messages of one, and none outlives the run."""
 
+import io
 import multiprocessing
 import os
 import signal
@@ -46,9 +47,20 @@ def test_output_does_not_depend_on_the_worker_count(command, audio):
     assert outputs[0] == outputs[1] and len(outputs[0][0]) > 5000
 
 
-def test_directory_takes_all_cores_and_a_table_one(audio):
-    assert ThreadOptions().count_workers("data") == len(os.sched_getaffinity(0))
-    assert ThreadOptions().count_workers(audio) == 1
+@pytest.mark.parametrize(
+    ("quota", "slurm_count", "expected"), [("max", "", 64), ("200000", "", 2), ("max", "3", 3), ("200000", "3", 2)]
+)
+def test_directory_takes_all_allotted_cores_and_a_table_one(quota, slurm_count, expected, monkeypatch, capsys):
+    Path("data").mkdir()
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", slurm_count)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == "/sys/fs/cgroup/cpu.max")
+    monkeypatch.setattr("loky.backend.context.open", lambda _: io.StringIO(f"{quota} 100000"), raising=False)
+    assert ThreadOptions().count_workers("data") == expected
+    assert ThreadOptions().count_workers("scp:wav.scp") == 1
+    run_cli_successfully("--cpu-count")
+    assert capsys.readouterr().out == f"{expected}\n"
 
 
 def test_bad_utterances_and_fatal_errors_reach_the_parent(audio):
