@@ -52,14 +52,14 @@ def run_shell(script, check=True, **options):
     return process
 
 
-def encode_to_pipe(samples, container, codec, **options):
+def encode_to_pipe(samples, container, codec, container_options=None, **options):
     """What FFmpeg writes to a pipe, where it cannot go back to state the length."""
 
     class Pipe(io.BytesIO):
         def seekable(self):
             return False
 
-    with av.open(pipe := Pipe(), "w", container) as file:
+    with av.open(pipe := Pipe(), "w", container, container_options) as file:
         stream = file.add_stream(codec, 16000, options, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
         frame.rate = 16000

@@ -47,8 +47,8 @@ class WavHeader(NamedTuple):
 
 
 def is_placeholder(size: int) -> bool:
-    """A program that writes to a pipe states a size near 2^31, 2^32 or the limit of 64 bits."""
-    return size >= 1 << 62 or abs(size - 2**31) < 1 << 17 or abs(size - 2**32) < 1 << 17
+    """A program that writes to a pipe states a size near 2^31, 2^32, sox's limit for AIFF, or that of 64 bits."""
+    return size >= 1 << 62 or any(abs(size - limit) < 1 << 17 for limit in (0x7F000000, 2**31, 2**32))
 
 
 def is_wav(prefix: bytes) -> bool:
@@ -85,7 +85,7 @@ def check_wav_end(stream: IO[bytes]) -> None:
     """Only metadata and padding may follow the samples. Anything else is audio that the header leaves out."""
     rest = stream.read(_MAX_METADATA_BYTES)
     require(len(rest) < _MAX_METADATA_BYTES, _EXCESS_MESSAGE)
-    while len(rest := rest.lstrip(b"\0")) >= 8 and not rest.startswith((b"ID3", b"APETAGEX")):
+    while len(rest := rest.lstrip(b"\0\xff")) >= 8 and not rest.startswith((b"ID3", b"APETAGEX", b"LYRICSBEGIN")):
         require(not is_wav(rest), JOINED_MESSAGE)
         name, size = struct.unpack_from("<4sI", rest)
         if not (name.replace(b" ", b"").replace(b"_", b"").isalnum() and 8 + size <= len(rest)):

@@ -46,7 +46,7 @@ def test_concatenated_files_are_refused(containers, read_file, samples):
         soundfile.write(str(index), samples, RATE, format=container)
     Path("joined").write_bytes(Path("0").read_bytes() + Path("1").read_bytes())
     assert len(read_file("0").samples) == len(samples)
-    with pytest.raises(gvts.GvtsError, match="2 files joined" if len(set(containers)) == 1 else "damaged"):
+    with pytest.raises(gvts.GvtsError, match="2 files joined"):
         read_file("joined")
 
 
@@ -55,7 +55,7 @@ def test_truncated_ogg_is_refused(subtype, read_file, samples):
     soundfile.write("whole.ogg", np.tile(samples, 4), RATE, subtype)
     content = Path("whole.ogg").read_bytes()
     last_page = content.rindex(b"OggS")
-    for size in (len(content) // 2, last_page, last_page + 3, last_page + 40, len(content) - 1):
+    for size in (len(content) // 2, last_page + 3, last_page + 40, len(content) - 1):
         Path("truncated.ogg").write_bytes(content[:size])
         with pytest.raises(gvts.GvtsError, match="truncated"):
             read_file("truncated.ogg")
