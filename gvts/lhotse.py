@@ -12,7 +12,7 @@ from lhotse.features.base import FeatureExtractor, register_extractor
 from lhotse.utils import LOG_EPSILON, fastcopy
 
 from gvts.api import enhance
-from gvts.arrays import Array
+from gvts.arrays import ENERGY_FLOOR, Array
 from gvts.audio.scale import FULL_SCALE, convert_to_int16_scale
 from gvts.errors import require
 from gvts.features.settings import FbankSettings
@@ -80,7 +80,10 @@ class GvtsExtractor(FeatureExtractor):
             return features
         is_log = np.full(features.shape[1], output.use_log_fbank)
         is_log[-1 if output.htk_compat else 0] |= output.use_energy
-        return np.where(is_log, features - np.float32(np.log(FULL_SCALE**2)), features / FULL_SCALE**2)
+        logs = features - np.float32(np.log(FULL_SCALE**2))
+        if not output.dither:  # In place of dither, Lhotse applies Kaldi's floor on its own scale.
+            logs = np.maximum(logs, np.float32(np.log(ENERGY_FLOOR)))
+        return np.where(is_log, logs, features / FULL_SCALE**2)
 
     def extract_batch(self, samples: Any, sampling_rate: int, lengths: Any = None) -> Any:
         """Padding is cut off first, because the features of a frame depend on the whole utterance."""

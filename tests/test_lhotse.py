@@ -25,8 +25,15 @@ def test_documented_example_runs(samples):
     scope = run_examples("Lhotse")
     actual = scope["features"]
     np.testing.assert_allclose(scope["audio"][0] * 32768, gvts.enhance(samples, 16000), atol=1)
-    expected = gvts.compensate(samples, 16000, output="fbank", num_mel_bins=80, snip_edges=False)
-    np.testing.assert_allclose(actual, expected - np.log(32768**2), atol=1e-3)
+    expected = gvts.compensate(samples, 16000, snip_edges=False, **scope["bands"])
+    np.testing.assert_allclose(actual, np.maximum(expected - np.log(32768**2), np.log(2**-23)), atol=1e-3)
+
+
+def test_documented_example_gives_lhotses_fbank_at_strength_zero(samples):
+    soundfile.write("noisy.wav", np.pad(add_noise(samples), 1600), 16000)
+    scope = run_examples("Lhotse")
+    actual = scope["cut"].compute_features(GvtsExtractor(GvtsConfig(options={**scope["bands"], "strength": 0})))
+    np.testing.assert_allclose(actual, scope["cut"].compute_features(lhotse.Fbank()), atol=0.01)
 
 
 def test_enhanced_recording_survives_its_manifest(samples):

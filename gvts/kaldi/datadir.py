@@ -66,7 +66,7 @@ def import_data_dir(source: Path, directory: Path) -> None:
         "wav.scp": {**recordings},
         "audio.stamp": {key: get_file_stamp(location) for key, location in recordings.items()},
         "text": {key: " ".join(words) for key, words in text.items()},
-        "utt2spk": dict(read_pairs(source / "utt2spk")),
+        "utt2spk": {**(read_speakers(source) or {key: key for key in text})},
         "utt2condition": {key: " ".join(Condition(key)) for key in text},
     }
     keys = set(recordings)

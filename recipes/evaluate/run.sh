@@ -90,7 +90,7 @@ decode_row() {
 run_stage 1 "find the system's parts, and check the data" import_directories
 experiment=${experiment:-$system/rows.yaml}
 row_list=$(gvts recipe list-rows "--rows=$rows" "$experiment")
-if [[ $(<"$system/decoder") == vosk ]] && ! python -c "import vosk" 2>/dev/null; then set_up "$root" recipes,vosk; fi
+if [[ $(<"$system/decoder") == vosk ]] && ! python -I -c "import vosk" 2>/dev/null; then set_up "$root" recipes,vosk; fi
 run_stage 2 "enhancement and features" for_each_row make_row_data
 run_stage 4 "decoding" for_each_row decode_row
 run_stage 5 "tables and report" write_reports

@@ -34,13 +34,29 @@ def test_case_counts_only_if_the_recogniser_has_both(hypothesis, wer):
     assert score("plain", {"u": ("u A - -", "Ab Cd", hypothesis)}).headline[0] == wer
 
 
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "wer"),
+    [
+        ("at 3 [noise] now", "at [3] now <unk>", 0),
+        ("at [3] now ok", "at [4] now ok", 25),
+        ('Well, "we\u2019ll" go \u2014 now.', "well we'll go now", 0),
+        ("we'll pay 3.5 now", "well pay 35 now", 50),
+    ],
+)
+def test_reference_and_hypothesis_are_normalised_alike(reference, hypothesis, wer):
+    assert score("plain", {"u": ("u A - -", reference, hypothesis)}).headline[0] == wer
+
+
 def test_character_errors_ignore_spaces_and_punctuation():
     score("plain", {"u": ("u A - -", "ab, cd. <unk>", "a bxd。")})
     assert Result(Reference(Path(), LAYOUTS["plain"], by_character=True), Path("hyp")).headline[0] == 25
 
 
-@pytest.mark.parametrize(("corrected_count", "start"), [(1, "No front end clearly helps"), (20, "Use `b --go`")])
-def test_recommendation_needs_an_interval_below_one(corrected_count, start, capsys):
+@pytest.mark.parametrize(
+    ("corrected_count", "start"), [(1, "No front end clearly"), (4, "No front end clearly"), (20, "Use `b --go`")]
+)
+def test_recommendation_needs_an_interval_below_one_and_a_small_p(corrected_count, start, capsys):
+    """Four corrected utterances give such an interval, but p = 0.125."""
     Path("e.yaml").write_text("title: t\nrows: [{name: a, features: a}, {name: b, features: b, usage: b --go}]")
     keys = [f"u{index:02}" for index in range(40)]
     for name in ("data/test", "rows/a/decode_test", "rows/b/decode_test"):

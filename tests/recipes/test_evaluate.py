@@ -228,6 +228,20 @@ def test_vosk_model_is_decoded_by_vosk_from_audio(in_recipe):
     )
 
 
+def test_vosk_model_needs_no_ivectors_and_its_data_no_speakers(recipe_directory):
+    shutil.copytree(recipe_directory / "demo" / GRAPH.removeprefix("demo/"), "flat")
+    for name in (f"{NNET3}/final.mdl", "conf/mfcc.conf"):
+        shutil.copy(recipe_directory / name, "flat")
+    Path("data").mkdir()
+    for name in ("wav.scp", "text"):
+        shutil.copy(recipe_directory / "data/test" / name, "data")
+    for name in ("vosk", "venv"):
+        write_script(f"{name}/__init__.py", "open('imported', 'w')")
+    run_shell(f"{EVALUATE} --model flat --test data --work work --stop-stage 1")
+    assert Path("work/system/decoder").read_text() == "vosk\n" and not Path("imported").exists()
+    assert all(key == speaker for key, speaker in read_pairs("work/data/test/utt2spk"))
+
+
 @pytest.fixture
 def quiet_data(recipe_directory):
     """The limit on the reduction leaves more of set B's noise than the tiny nnet3 model can bear, so this is set A."""
@@ -285,6 +299,11 @@ def test_missing_and_ambiguous_parts_are_named(get_import_error):
     assert "graph_other; choose by --graph" in get_import_error()
     Path(NNET3, "final.mdl").write_text("text")
     assert "is not a GMM or nnet3 acoustic model" in get_import_error()
+
+
+def test_stored_features_are_not_accepted_unchecked(get_import_error):
+    write_pairs("data/test/wav.scp", {key: "missing.wav" for key, _ in read_pairs("data/test/wav.scp")})
+    assert "cannot be checked" in get_import_error()
 
 
 def test_named_parts_get_kaldis_checks(get_import_error):

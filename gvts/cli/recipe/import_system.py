@@ -7,7 +7,7 @@ from pathlib import Path
 from gvts.cli.tool import Tool
 from gvts.errors import require
 from gvts.experiments.pretrained import search
-from gvts.experiments.pretrained.acoustic_model import USE_OWN_SCRIPT, AcousticModel
+from gvts.experiments.pretrained.acoustic_model import USE_OWN_SCRIPT, AcousticModel, read_model_info
 from gvts.experiments.pretrained.features import FeatureConfig, matches_stored_features, read_stored_dimension
 from gvts.experiments.pretrained.rows import RowBuilder
 from gvts.experiments.pretrained.system import SystemWriter
@@ -37,9 +37,12 @@ def _refuse_options(options: SystemOptions, names: tuple[str, ...], context: str
 
 
 def _is_vosk_model(directory: Path) -> bool:
-    """Vosk's first layout has no am/ directory, and keeps mfcc.conf and ivector/ beside the model."""
-    is_first_layout = (directory / "mfcc.conf").is_file() and (directory / "ivector").is_dir()
-    return is_first_layout or (directory / "am/final.mdl").is_file()
+    """Vosk's first layout has no am/ directory. It keeps mfcc.conf and the graph beside an nnet3 model."""
+    if (directory / "am/final.mdl").is_file():
+        return True
+    has_files = (directory / "mfcc.conf").is_file() and any(directory.glob("HCL[Gr].fst"))
+    is_from_kaldi_recipe = (directory / "cmvn_opts").exists() and not (directory / "ivector").is_dir()
+    return has_files and not is_from_kaldi_recipe and not read_model_info("gmm-info", directory / "final.mdl")
 
 
 def _import_kaldi_model(options: SystemOptions, writer: SystemWriter) -> FeatureConfig:

@@ -49,7 +49,7 @@ def read_kaldi_options(path: Path) -> KaldiOptions:
     return options
 
 
-def _read_model_info(tool: str, path: Path) -> str:
+def read_model_info(tool: str, path: Path) -> str:
     """Empty if the model is of another type."""
     return subprocess.run([tool, path], capture_output=True, text=True, errors="replace").stdout
 
@@ -72,10 +72,10 @@ class AcousticModel:
         require(path.is_file(), f"{directory} has no final.mdl or am/final.mdl")
         for name, technique in _UNSUPPORTED_FILES.items():
             require(not (directory / name).exists(), f"{directory} has {name}, for {technique}; {USE_OWN_SCRIPT}")
-        if info := _read_model_info("gmm-info", path):
+        if info := read_model_info("gmm-info", path):
             counts = _parse_counts(info)
             return cls(path, "gmm", counts["feature dimension"], 0, counts["number of pdfs"])
-        if info := _read_model_info("nnet3-am-info", path):
+        if info := read_model_info("nnet3-am-info", path):
             require("IfDefined" not in info, f"{path} is recurrent, and its context is not stored; {USE_OWN_SCRIPT}")
             require(not (directory / "final.mat").exists(), f"{path} takes transformed features; {USE_OWN_SCRIPT}")
             counts = _parse_counts(info)

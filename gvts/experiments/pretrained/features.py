@@ -1,13 +1,11 @@
 """A user's feature options, and whether the features that they have stored were made with them."""
 
-from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.errors import GvtsError
+from gvts.errors import GvtsError, require
 from gvts.features.encoders import OUTPUT_SETTINGS
 from gvts.features.extractors import extract_features
 from gvts.kaldi.config import parse_command_line
@@ -37,7 +35,7 @@ def read_stored_dimension(data: Path) -> int:
 
 
 def _read_warp_factor(data: Path, key: str) -> float | None:
-    for name, index in (("spk2warp", read_speakers(data)[key]), ("utt2warp", key)):
+    for name, index in (("spk2warp", read_speakers(data).get(key, key)), ("utt2warp", key)):
         if (data / name).is_file():
             return float(dict(read_pairs(data / name))[index])
     return None
@@ -55,12 +53,20 @@ def _is_within_dither(stored: Array, first: Array, second: Array) -> bool:
 def matches_stored_features(config: FeatureConfig, data: Path) -> bool:
     """True if `config` gives the first features in the data directory's feats.scp."""
     locations = dict(read_pairs(data / "feats.scp"))
-    entries = ((key, load) for key, load in read_utterances(data) if key in locations)
-    for key, load in islice(entries, _COMPARED_UTTERANCES):
-        with suppress(GvtsError):  # The feature stage names bad recordings.
+    compared_count = 0
+    for key, load in read_utterances(data):
+        if key not in locations:
+            continue
+        try:
             audio = load()
-            settings = config.settings.apply_warp(_read_warp_factor(data, key))
-            first, second = (extract_features(audio.samples[:, 0], audio.rate, settings, seed) for seed in "ab")
-            if not _is_within_dither(load_matrix(locations[key]), first, second):
-                return False
+        except GvtsError:  # The feature stage names bad recordings.
+            continue
+        settings = config.settings.apply_warp(_read_warp_factor(data, key))
+        first, second = (extract_features(audio.samples[:, 0], audio.rate, settings, seed) for seed in "ab")
+        if not _is_within_dither(load_matrix(locations[key]), first, second):
+            return False
+        compared_count += 1
+        if compared_count == _COMPARED_UTTERANCES:
+            break
+    require(compared_count, f"no utterance of {data}/feats.scp has readable audio, so its features cannot be checked")
     return True

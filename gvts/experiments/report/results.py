@@ -12,6 +12,8 @@ from gvts.experiments.report.wer import Bootstrap, compute_weighted_mean, count_
 from gvts.kaldi.datadir import Condition, read_conditions
 from gvts.kaldi.text import read_transcripts
 
+_INNER_PUNCTUATION = "'-."
+
 type Transcripts = dict[str, list[str]]
 
 
@@ -26,12 +28,24 @@ class Reference:
         self.bootstrap = Bootstrap(self.split_into_tokens(self.transcripts), sources)
 
     def split_into_tokens(self, transcripts: Transcripts, *, ignore_case: bool = False) -> Transcripts:
-        """Words, or characters without the spaces and the punctuation."""
+        """Words, or characters without the spaces and the punctuation. References and hypotheses both pass here."""
         texts = {key: normalize("NFC", " ".join(remove_unscored_words(words))) for key, words in transcripts.items()}
-        words = {key: (text.lower() if ignore_case else text).split() for key, text in texts.items()}
-        if not self.by_character:
-            return words
-        return {key: [letter for letter in "".join(words[key]) if category(letter)[0] != "P"] for key in words}
+        texts = {key: text.lower() if ignore_case else text for key, text in texts.items()}
+        if self.by_character:
+            return {key: list("".join(_remove_punctuation(text, kept="").split())) for key, text in texts.items()}
+        if self.layout is not LAYOUTS["plain"]:  # As in Kaldi, a corpus's own "A." is another word than "A".
+            return {key: text.split() for key, text in texts.items()}
+        return {key: _split_into_words(text) for key, text in texts.items()}
+
+
+def _remove_punctuation(text: str, kept: str) -> str:
+    return "".join(letter for letter in text if letter in kept or category(letter)[0] != "P")
+
+
+def _split_into_words(text: str) -> list[str]:
+    """An apostrophe, a hyphen or a point counts only inside a word, as in "we'll" and "3.5"."""
+    words = _remove_punctuation(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"), _INNER_PUNCTUATION).split()
+    return list(filter(None, (word.strip(_INNER_PUNCTUATION) for word in words)))
 
 
 def _has_one_case(transcripts: Transcripts) -> bool:

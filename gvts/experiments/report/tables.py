@@ -11,6 +11,7 @@ from gvts.experiments.report.results import Result, Scores
 from gvts.experiments.report.wer import PERMUTATIONS, compute_paired_p_value, format_with_interval
 
 Cell = str | tuple[str, str, str]  # Text, or a figure and the ends of its interval.
+_SIGNIFICANCE_LEVEL = 0.05
 _SNR_ORDER = ("clean", "20", "15", "10", "5", "0", "-5")
 
 
@@ -34,12 +35,8 @@ def build_summary_table(scores: Scores, baseline: Row) -> Table:
         line.append(format_with_interval(_compute_ratio(result.headline, base.headline), ".2f"))
         if has_published:  # A published ratio is to the first row, so it is not shown beside ratios to another.
             line.append(f"{row.published['Ratio']:.2f}" if "Ratio" in row.published else "")
-        p_value = (
-            compute_paired_p_value(result.compute_contributions(), base.compute_contributions())
-            if row is not baseline
-            else None
-        )
-        lines.append([*line, scores.weights[row.name], "" if p_value is None else f"{p_value:.4f}"])
+        p_value = "" if row is baseline else f"{_compute_p_value(result, base):.4f}"
+        lines.append([*line, scores.weights[row.name], p_value])
         if row.published.keys() & base.columns.keys():
             published = [
                 f"{row.display_name} (published)",
@@ -64,17 +61,29 @@ def build_summary_table(scores: Scores, baseline: Row) -> Table:
 
 
 def recommend_row(scores: Scores, baseline: Row) -> str:
-    """One sentence on the rows that have a `usage`. A row helps only if its whole interval is below 1."""
-    base = scores.results[baseline.name].headline
-    ratios = [(row, _compute_ratio(scores.results[row.name].headline, base)) for row in scores.rows if row.usage]
-    if not ratios:
+    """One sentence on the rows that have a `usage`. A row helps only if both its interval and its p say so."""
+    base = scores.results[baseline.name]
+    rows = [row for row in scores.rows if row.usage]
+    if not rows:
         return ""
-    helpful = [(row, ratio) for row, ratio in ratios if float(format_with_interval(ratio, ".2f")[2]) < 1]
-    row, ratio = min(helpful or ratios, key=lambda pair: pair[1][0])
-    result = "makes {} times the errors (95% interval {} to {})".format(*format_with_interval(ratio, ".2f"))
+    ratios = {row.name: _compute_ratio(scores.results[row.name].headline, base.headline) for row in rows}
+    helpful = [
+        row
+        for row in rows
+        if float(format_with_interval(ratios[row.name], ".2f")[2]) < 1
+        and _compute_p_value(scores.results[row.name], base) < _SIGNIFICANCE_LEVEL
+    ]
+    row = min(helpful or rows, key=lambda row: ratios[row.name][0])
+    result = "makes {} times the errors (95% interval {} to {})".format(*format_with_interval(ratios[row.name], ".2f"))
     if helpful:
         return f"Use `{row.usage}`, which {result}."
-    return f"No front end clearly helps this model on this data: the best, {row.display_name}, {result}."
+    p_value = _compute_p_value(scores.results[row.name], base)
+    best = f"the best, {row.display_name}, {result}, with p = {p_value:.2f}"
+    return f"No front end clearly helps this model on this data: {best}."
+
+
+def _compute_p_value(result: Result, baseline: Result) -> float:
+    return compute_paired_p_value(result.compute_contributions(), baseline.compute_contributions())
 
 
 def build_error_type_table(scores: Scores) -> Table:

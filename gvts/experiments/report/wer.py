@@ -10,7 +10,8 @@ from gvts.arrays import Array
 
 RESAMPLES = 2000
 PERMUTATIONS = 9999
-_UNSCORED = re.compile(r"<.+>|\[.+\]|!SIL", re.IGNORECASE)  # Such as <unk>, [noise] and [laughter]
+# Such as <unk>, [noise] and [laughter]. With no letter, as in [3], it is a numeral.
+_UNSCORED = re.compile(r"<[^<>]+>|\[(?=[^\]]*[^\W\d_])[^\]]+\]|!SIL", re.IGNORECASE)
 
 Weights = Mapping[Hashable, float]  # A figure is a weighted mean of the error rates of cells.
 
