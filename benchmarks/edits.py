@@ -1,6 +1,6 @@
 """WER on edited audio, and false words on noise alone, with the models that `./run.sh an4` left.
 
-Usage: edits.py <work-dir> [<rows> [<set>]]     with local/, gvts and Kaldi on the PATH
+Usage: edits.py <work-dir> <row>,<row>... [<set>]     with local/, gvts and Kaldi on the PATH
 Each utterance is taken clean, and with one of its noises in turn.
 """
 
@@ -9,7 +9,9 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, signal
@@ -18,12 +20,11 @@ from gvts.arrays import Array
 from gvts.audio.reading import load_audio
 from gvts.experiments.corpora.mixing import create_rng
 from gvts.experiments.report.experiment import read_experiment
-from gvts.experiments.report.wer import count_errors
-from gvts.kaldi.datadir import Condition, Utterance, read_conditions, write_data_dir
+from gvts.experiments.report.wer import Bootstrap, count_errors, format_with_interval
+from gvts.kaldi.datadir import Condition, Utterance, read_conditions, read_speakers, write_data_dir
 from gvts.kaldi.text import read_pairs, read_transcripts
 
 RATE = 16000
-PAUSE_SECONDS = 6
 PACKET = RATE // 50
 LM_WEIGHT = "18"
 ROOT = Path(__file__).resolve().parents[1]
@@ -56,7 +57,7 @@ def apply_noise_gate(samples: Array, _: np.random.Generator) -> Array:
     return samples * np.resize(np.repeat(is_open, PACKET), len(samples))
 
 
-def add_pauses(samples: Array, rng: np.random.Generator, seconds: float = PAUSE_SECONDS) -> Array:
+def add_pauses(samples: Array, rng: np.random.Generator, seconds: float) -> Array:
     """Noise on each side, with the spectrum of the quietest tenth."""
     hertz, _, spectra = signal.spectrogram(samples, RATE, "hann", PACKET, 0)
     density = spectra[:, np.argsort(_compute_levels(samples))[: spectra.shape[1] // 10 + 1]].mean(axis=1)
@@ -74,73 +75,90 @@ def keep_samples(samples: Array, _: np.random.Generator) -> Array:
     return samples
 
 
-NO_SPEECH = "False words"
-COLUMNS: dict[str, tuple[str, Edit]] = {
-    "Noisy": ("B", keep_samples),
-    "Padded": ("B", add_padding),
-    "Faded": ("B", apply_fade),
-    "Beep": ("B", add_beep),
-    "Clean": ("A", keep_samples),
-    "Gated": ("A", apply_noise_gate),
-    "Long pauses": ("A", add_pauses),
-    "Packets lost": ("A", drop_packets),
-    NO_SPEECH: ("B", keep_samples),
+class Column(NamedTuple):
+    has_noise: bool = False
+    edit: Edit = keep_samples
+    pause_seconds: float = 0  # On each side, with the same noise
+    joins_speaker: bool = False  # Into one recording
+    has_speech: bool = True
+
+
+COLUMNS = {
+    "Noisy": Column(has_noise=True),
+    "Padded": Column(has_noise=True, edit=add_padding),
+    "Faded": Column(has_noise=True, edit=apply_fade),
+    "Beep": Column(has_noise=True, edit=add_beep),
+    "Noisy, 2 s pauses": Column(has_noise=True, pause_seconds=2),
+    "Noisy, 6 s pauses": Column(has_noise=True, pause_seconds=6),
+    "Noisy, 3 minutes": Column(has_noise=True, pause_seconds=6, joins_speaker=True),
+    "Clean": Column(),
+    "Gated": Column(edit=apply_noise_gate),
+    "Packets lost": Column(edit=drop_packets),
+    "2 s pauses": Column(pause_seconds=2),
+    "6 s pauses": Column(pause_seconds=6),
+    "3 minutes": Column(pause_seconds=6, joins_speaker=True),
+    "False words": Column(has_noise=True, has_speech=False),
 }
 
 
 def make_edited_utterances(data: Path) -> Iterator[Utterance]:
     files = dict(read_pairs(data / "wav.scp"))
     text = read_transcripts(data / "text")
-    copies: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    speakers = read_speakers(data)
+    noisy_keys = defaultdict(list)
     for key, condition in read_conditions(data).items():
-        copies[condition.group][condition.source].append(key)
+        if condition.group == "B":
+            noisy_keys[condition.source].append(key)
 
-    def load(key: str) -> Array:
-        return load_audio(files[key]).samples[:, 0].astype(float)
+    def edit_utterance(column: Column, source: str, key: str) -> Array:
+        clean, noisy = (load_audio(files[name]).samples[:, 0].astype(float) for name in (f"{source}-A", key))
+        speech = clean * (noisy @ clean) / (clean @ clean)  # A mixture that would clip was attenuated.
+        noise = np.pad(noisy - speech, round(column.pause_seconds * RATE), "reflect")
+        rng = create_rng(key)
+        speech = add_pauses(speech, rng, column.pause_seconds) if column.pause_seconds else speech
+        return column.edit(column.has_speech * speech + column.has_noise * noise, rng)
 
-    for column, (name, (group, edit)) in enumerate(COLUMNS.items()):
-        for index, (source, keys) in enumerate(copies[group].items()):
+    for number, column in enumerate(COLUMNS.values()):
+        recordings = defaultdict(list)
+        for index, (source, keys) in enumerate(noisy_keys.items()):
             key = keys[index % len(keys)]
-            samples = edit(load(key), create_rng(key))
-            words = text[key]
-            if name == NO_SPEECH:  # Set B is set A plus noise, turned down if it would clip.
-                clean = load(copies["A"][source][0])
-                samples = samples - clean * (samples @ clean) / (clean @ clean)
-                words = []
-            yield Utterance(f"{column}-{key}", "all", words, samples, Condition(key))
+            name = speakers[key] if column.joins_speaker else source
+            recordings[name].append((edit_utterance(column, source, key), text[key] * column.has_speech))
+        for name, parts in recordings.items():
+            samples, words = zip(*parts, strict=True)
+            yield Utterance(f"{number}-{name}", "all", list(chain(*words)), np.concatenate(samples), Condition(name))
 
 
 def run_command(*command: object) -> None:
     subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
 
 
-def decode(directory: Path, trained: Path, text: dict[str, list[str]]) -> Iterator[str]:
-    """A cell for each column."""
+def decode_columns(directory: Path, trained: Path, text: dict[str, list[str]]) -> Iterator[Array]:
+    """WER % with its bootstrap resamples, or for a column with no speech the count of words."""
     search = "--lattices=false", "--beam=12", f"--lm-weights={LM_WEIGHT}"
     run_command("decode.sh", *search, directory, trained / "model", trained / "graph", directory)
     errors = count_errors(text, read_transcripts(directory / f"hyp.{LM_WEIGHT}"))
-    for column in range(len(COLUMNS)):
-        keys = [key for key in text if key.startswith(f"{column}-")]
-        error_count = sum(errors[key].total for key in keys)
-        words = sum(len(text[key]) for key in keys)
-        yield f"{100 * error_count / words:.1f}" if words else str(error_count)
+    for number, column in enumerate(COLUMNS.values()):
+        references = {key: words for key, words in text.items() if key.startswith(f"{number}-")}
+        bootstrap = Bootstrap(references, {key: key for key in references})
+        rates = bootstrap.compute_rates({key: errors[key].total for key in references}, dict.fromkeys(references, 0))[0]
+        yield rates if column.has_speech else rates / 100
 
 
 def main(scratch: Path, work: Path, rows: str = "", test_set: str = "test") -> None:
     write_data_dir(data := scratch / "data", make_edited_utterances(work / "data" / test_set), RATE)
     text = read_transcripts(data / "text")
-    print("| Front end |", " | ".join(COLUMNS), "|\n|---" + "|--:" * len(COLUMNS) + "|")
+    results = {}
     for row in read_experiment(ROOT / "conf/an4.yaml").select(rows):
-        trained = work / "rows" / (row.frozen or row.name)
         directory = scratch / row.name
         directory.mkdir()
         model = [] if row.model is None else [work / "rows" / row.name / "clean/clean.gvts"]
-        command = row.features.replace("{root}", str(ROOT))
-        run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", command, *model)
-        print(f"| {row.name} |", " | ".join(decode(directory, trained, text)), "|")
-        if row.features.startswith("gvts compensate") and "--method" not in row.features:  # The network
-            next(directory.rglob("cmvn_weights.index")).unlink()
-            print("| That, with CMN over all frames |", " | ".join(decode(directory, trained, text)), "|")
+        run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", row.features, *model)
+        results[row.name] = list(decode_columns(directory, work / "rows" / (row.frozen or row.name), text))
+    print("| Audio |", " | ".join(results), "| Second over first |\n|---" + "|--:" * (len(results) + 1) + "|")
+    for name, *rates in zip(COLUMNS, *results.values(), strict=True):
+        ratio = "{} [{}, {}]".format(*format_with_interval(rates[1] / np.maximum(rates[0], 1e-9), ".2f"))
+        print(f"| {name} |", *(f"{rate[0]:.1f} |" for rate in rates), ratio, "|")
 
 
 if __name__ == "__main__":

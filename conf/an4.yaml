@@ -11,11 +11,9 @@ rows:
   - {name: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands, optional: true}
   - {name: gVTS1, features: gvts compensate --method=gvts1, model: --alpha=0.05}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05}
-  - name: gVTS2-no-concealment  # For benchmarks/edits.py
-    features: "python {root}/benchmarks/no_concealment.py compensate --method=gvts2"
-    model: --alpha=0.05
-    frozen: gVTS2
-    optional: true
+  # As make_gmfcc.sh gives them, with the shipped GMM
+  - {name: gMFCC-0.05, features: gvts compute-gmfcc, optional: true}
+  - {name: gVTS2-shipped, features: gvts compensate --method=gvts2, frozen: gMFCC-0.05, optional: true}
 
   # The shipped model, which was not trained on AN4, before the MFCC row's own acoustic model
   - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}

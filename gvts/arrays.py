@@ -1,4 +1,4 @@
-"""The array type of all signatures, whose docstrings state the shapes, and two reductions over frames."""
+"""The array type of all signatures, whose docstrings state the shapes, and a few operations over frames."""
 
 from typing import Any
 
@@ -21,3 +21,8 @@ def select_quantile_frames(levels: Array, low: float, high: float) -> Array:
     """The indices of the frames between two quantiles of `levels`. There is at least one."""
     first = int(low * len(levels))
     return np.argsort(levels, kind="stable")[first : max(int(high * len(levels)), first + 1)]
+
+
+def find_runs(flags: Array) -> Array:
+    """Start and end of each run of True, shape (runs, 2)."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

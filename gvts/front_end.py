@@ -13,17 +13,19 @@ from gvts.enhancers.gains.band_filter import BandFilter
 from gvts.enhancers.gains.segmented_stream import SegmentedStream
 from gvts.enhancers.network import StrengthOptions
 from gvts.enhancers.registry import METHODS
-from gvts.enhancers.vts.enhancer import Gvts1Options
+from gvts.enhancers.vts.enhancer import Gvts1Options, GvtsGainStream
 from gvts.errors import require
 from gvts.features.band_frames import BandFrames, analyse_audio
 from gvts.features.encoders import encode_features
 from gvts.features.pauses import find_frames_near_speech, select_cmn_frames
 from gvts.features.settings import AudioSettings, BandSettings, GmfccSettings
+from gvts.features.speech_activity import select_speech_frames
 from gvts.features.validation import validate_and_resample, validate_samples
 from gvts.model.clean_model import CleanModel
 
 MAX_CHANNELS = 64
 _FADE_SECONDS = 0.01
+_MIN_CMN_FRAMES = 10
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,13 @@ class FeatureFrontEnd:
         if not self.settings.applies_gains:
             return self.enhance_bands(analyse_audio(samples, rate, settings, seed), given)
         self._check_given(given)
-        band_filter = BandFilter(self._enhancer.open_gain_stream(), settings, seed)
+        gain_stream = self._enhancer.open_gain_stream()
+        band_filter = BandFilter(gain_stream, settings, seed)
         frames = band_filter.process(validate_and_resample(samples, rate, settings), is_last=True)
+        if isinstance(gain_stream, GvtsGainStream):
+            mask = np.concatenate(gain_stream.speech_masks)
+            mask = mask[np.linspace(0, len(mask) - 1, len(frames.energy)).round().astype(int)]  # To the output's frames
+            return Enhanced(frames._replace(valid_mask=mask), speech_mask=mask)
         if isinstance(settings, GmfccSettings) and settings.gmn:  # Denoised pauses would lower the geometric mean.
             frames = frames._replace(valid_mask=find_frames_near_speech(frames.log_bands, settings.frame_shift))
         return Enhanced(frames)
@@ -93,10 +100,16 @@ class FeatureFrontEnd:
         return encode_features(enhanced.frames, self.output)
 
     def select_cmn_frames(self, enhanced: Enhanced) -> Array:
-        """The mask of the frames over which CMN should average. Only the network leaves pauses clear enough to find."""
-        if self.settings.method == "network":
-            return select_cmn_frames(enhanced.frames.log_bands, self.output.frame_shift)
-        return np.ones(len(enhanced.frames.log_bands), bool)
+        """The mask of the frames over which CMN should average.
+
+        An utterance with no speech keeps a few, spread evenly, as Kaldi's tools need statistics for every utterance.
+        """
+        log_bands = enhanced.frames.log_bands
+        mask = enhanced.speech_mask
+        if mask is None:
+            has_speech = select_speech_frames(log_bands, self.output).any()
+            mask = select_cmn_frames(log_bands, self.output.frame_shift) & has_speech
+        return mask if mask.any() else np.arange(len(mask)) % max(len(mask) // _MIN_CMN_FRAMES, 1) == 0
 
     def open_stream(self, seed: str) -> ChunkProcessor:
         return _FeatureStream(BandFilter(self._enhancer.open_gain_stream(), self.output, seed), self.output)

@@ -50,17 +50,29 @@ get_shared_mode() { printf %o $((0$(stat -Lc %a "$1") & 0777 & ~$(umask) | 0700)
 # The time in microseconds, so that no later run has the same number.
 make_run_number() { date +%Y%m%d%H%M%S%6N; }
 
-# split_list FILE N PREFIX: write PREFIX.1 ... PREFIX.N in order, none empty; print how many.
+# split_list FILE N PREFIX [SPK2UTT]: write up to N parts as PREFIX.1 and so on, none empty; print how many.
+# The lines of a speaker in SPK2UTT go to one part.
 split_list() {
   local lines
   lines=$(grep -ac '[^[:space:]]' "$1") || die "$1 is empty"
-  local parts=$(($2 < lines ? $2 : lines))
-  prefix=$3 awk -v parts="$parts" -v lines="$lines" '/[^ \t\r]/ {
-    file = ENVIRON["prefix"] "." (int(seen++ * parts / lines) + 1)
-    if (file != last) close(last)
-    print > (last = file)
-  }' "$1"
-  echo "$parts"
+  prefix=$3 spk2utt=${4:-/dev/null} awk -v parts="$2" -v lines="$lines" '
+    function split_ids(line) { gsub(/\357\273\277|\r/, " ", line); return split(line, ids, " ") }
+    BEGIN {
+      while ((getline line <ENVIRON["spk2utt"]) > 0)
+        for (i = split_ids(line); i > 1; i--) { speaker[ids[i]] = " " ids[1]; size[" " ids[1]]++ }
+    }
+    split_ids($0) {
+      group = ids[1] in speaker ? speaker[ids[1]] : NR
+      if (!(group in part)) {
+        if (assigned >= lines * count / parts && count < parts) printf "" >(ENVIRON["prefix"] "." ++count)
+        part[group] = count
+        assigned += group in size ? size[group] : 1
+      }
+      file = ENVIRON["prefix"] "." part[group]
+      if (file != last) { close(last); close(file) }
+      print >>(last = file)
+    }
+    END { print count }' "$1"
 }
 
 # format_wav_rspecifier FILE: how to read that list of audio. With $skip_bad true, bad utterances are skipped by name.

@@ -98,7 +98,14 @@ if [[ -f $data/segments ]]; then
 else
   list=$data/wav.scp audio=$tmp/list.JOB
 fi
-parts=$(split_list "$list" "$nj" "$tmp/list")
+
+# find_option NAME: print the value that the tool will take from its arguments or the config file.
+find_option() {
+  { cat "${config:-/dev/null}" && printf '\n%s' "${tool[@]}"; } | tr '\r' '\n' |
+    sed -n "s/#.*//; s/[[:space:]]*\$//; s/^[^-]*--${1//-/[-_]}=//Ip" | tail -n 1
+}
+spk2utt=$(find_option spk2utt)
+parts=$(split_list "$list" "$nj" "$tmp/list" "${spk2utt#*:}")
 
 # utils/create_split_dir.pl makes storage/1, storage/2... to spread the archives over several disks.
 disks=0
@@ -112,22 +119,36 @@ audio=$(format_wav_rspecifier "$audio")
 write_options=("--compress=$compress" "--write-num-frames=ark,t:$tmp/utt2num_frames.JOB")
 features=ark,scp:$out/feats.JOB.ark,$tmp/feats.scp.JOB
 command=("${tool[@]}" "${options[@]}" "${segments[@]}")
+# A job whose utterances were all skipped leaves its lists empty, as Kaldi's programs fail on no input.
+if_any_features=(test ! -s "$tmp/base.JOB" \|\|)
 if [[ -z $pitch_config ]]; then
   command+=("${write_options[@]}" ${model:+"$model"} "$audio" "$features")
 else
-  command+=(${model:+"$model"} "$audio" "ark:$tmp/base.JOB" \&\& gvts recipe copy-audio --allow-empty "${segments[@]}" "$audio" ark:- \|)
+  command+=(${model:+"$model"} "$audio" "ark:$tmp/base.JOB" \&\& touch "$tmp"/{raw_pitch.scp,feats.scp,utt2num_frames}.JOB \&\&
+    \( "${if_any_features[@]}" gvts recipe copy-audio "${segments[@]}")
+  for option in channel full-scale; do
+    value=$(find_option $option)
+    command+=(${value:+"--$option=$value"})
+  done
+  command+=("$audio" ark:- \|)
   [[ $enhance_pitch == false ]] || command+=(gvts enhance --max-reduction=inf ark:- ark:- \|)
-  command+=(compute-kaldi-pitch-feats "--config=$pitch_config" ark:- ark:- \|
-    process-kaldi-pitch-feats ${pitch_postprocess_config:+"--config=$pitch_postprocess_config"} ark:- \
-    "ark,scp:$tmp/pitch.JOB,$tmp/pitch_list.JOB" \&\&
-    paste-feats "--length-tolerance=$paste_length_tolerance" "ark:$tmp/base.JOB" "scp:$tmp/pitch_list.JOB" ark:- \|
-    copy-feats "${write_options[@]}" ark:- "$features")
+  command+=(compute-kaldi-pitch-feats "--config=$pitch_config" ark:- "ark,scp:$tmp/raw_pitch.JOB,$tmp/raw_pitch.scp.JOB" \))
 fi
 
 log=$logs/make_gmfcc_$name.JOB.log
 if ! run_jobs "$parts" "$log" "${command[@]}"; then
   print_job_logs "$parts" "$log" | grep -a '^warning: cannot use' >&2 || die "the jobs failed; see $log"
   die "fix the utterances above, or leave them out with --skip-bad true"
+fi
+
+if [[ -n $pitch_config ]] && sort -k1,1 "$tmp"/raw_pitch.scp.* >"$tmp/raw_pitch.scp" && [[ -s $tmp/raw_pitch.scp ]]; then
+  # This draws random numbers in the order of its input, so one job takes all utterances.
+  run_jobs 1 "$logs/process_pitch_$name.JOB.log" process-kaldi-pitch-feats \
+    ${pitch_postprocess_config:+"--config=$pitch_postprocess_config"} "scp:$tmp/raw_pitch.scp" "ark,scp:$tmp/pitch.ark,$tmp/pitch.scp"
+  run_jobs "$parts" "$logs/paste_pitch_$name.JOB.log" \( "${if_any_features[@]}" \
+    paste-feats "--length-tolerance=$paste_length_tolerance" "ark:$tmp/base.JOB" "scp:$tmp/pitch.scp" ark:- \| \
+    copy-feats "${write_options[@]}" ark:- "$features" \)
+  for ((job = 1; job <= parts; job++)); do grep -a ^WARNING "$logs/paste_pitch_$name.$job.log" >>"${log//JOB/$job}" || true; done
 fi
 
 description=$(print_job_logs "$parts" "$log" | sed -n '/^Method /p' | sort -u)

@@ -72,7 +72,7 @@ class _Compensator:
         return given._replace(channel=self._speaker_channels.get(format_table_key(key)))
 
     def _enhance_audio(self, key: str, audio: Audio) -> tuple[Enhanced, float]:
-        if self._audio_rate and audio.rate != self._audio_rate:
+        if self._audio_rate not in (None, audio.rate) and audio.rate in GVTS_MODELS:
             raise FatalError(
                 f"the audio mixes sample rates, {self._audio_rate} and {audio.rate} Hz, so it cannot select the GMM; "
                 "give --sample-frequency, with --allow-downsample or --allow-upsample"
@@ -103,11 +103,8 @@ def run(line: CommandLine) -> None:
     rate_selects_gmm = input_options.input == "wav" and selects_gmm_by_rate(model_name, user_options)
     audio_rate = None
     if rate_selects_gmm:
-        audio_rate, entries = peek_sample_rate(entries)
-    gmm_rate = (
-        audio_rate if audio_rate in GVTS_MODELS else None
-    )  # Any other rate must be stated, as for plain features.
-    front_end = FeatureFrontEnd(resolve_feature_settings(model_name, user_options, gmm_rate))
+        audio_rate, entries = peek_sample_rate(entries, GVTS_MODELS)
+    front_end = FeatureFrontEnd(resolve_feature_settings(model_name, user_options, audio_rate))
     if audio_rate or not rate_selects_gmm:
         print_message(front_end.settings.describe())
 

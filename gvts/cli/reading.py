@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -120,15 +120,22 @@ def read_input_entries(source: str, options: InputOptions) -> Iterable[Entry[Aud
     return read_matrices(_parse_input(source, options))
 
 
-def peek_sample_rate[Value](entries: Iterable[Entry[Value]]) -> tuple[int | None, Iterable[Entry[Value]]]:
-    """The rate of the first entry that can be read, if that is audio, and all the entries."""
+def peek_sample_rate(
+    entries: Iterable[Entry[Audio | Array]], rates: Collection[float]
+) -> tuple[int | None, Iterable[Entry[Audio | Array]]]:
+    """The first of `rates` that an entry has, and all the entries. Those before it are unusable."""
     remaining = iter(entries)
-    loaded_entries: list[Entry[Value]] = []
+    loaded_entries: list[Entry[Audio | Array]] = []
     rate = None
     for key, load in remaining:
-        loaded_entries.append((key, loaded := Loaded.call(load)))
-        if not isinstance(loaded.value, GvtsError):
-            rate = loaded.value.rate if isinstance(loaded.value, Audio) else None
+        loaded = Loaded.call(load)
+        if isinstance(audio := loaded.value, Audio) and audio.rate in rates:
+            rate = audio.rate
+        elif isinstance(audio, Audio):
+            advice = "give --sample-frequency, with --allow-downsample or --allow-upsample"
+            loaded = Loaded(GvtsError(f"the audio is at {audio.rate} Hz, for which no GMM is shipped; {advice}"))
+        loaded_entries.append((key, loaded))
+        if rate:
             break
     all_entries = chain(loaded_entries, remaining)
     return rate, list(all_entries) if isinstance(entries, list) else all_entries

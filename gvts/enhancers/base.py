@@ -34,6 +34,7 @@ class Estimate(NamedTuple):
 class Enhanced(NamedTuple):
     frames: BandFrames
     estimate: Estimate | None = None
+    speech_mask: Array | None = None  # (frames,): False in long pauses, if the enhancer has detected them
 
 
 @dataclass(frozen=True)

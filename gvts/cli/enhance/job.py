@@ -24,7 +24,8 @@ class EnhanceJob(AudioJob[EnhanceOptions]):
         super().__init__(line, options := EnhanceOptions.from_values(line.user_options))
         self._user_options = select_options(line.user_options, *AUDIO_OPTION_GROUPS)
         # An unusable model or option fails here, and not at each file.
-        self._model = get_audio_front_end(options.model, options.sample_frequency, self._user_options).settings.model
+        model = get_audio_front_end(options.model, options.sample_frequency, self._user_options).settings.model
+        self._model = model if options.model else None  # The shipped one may depend on each recording's rate.
 
     def describe_settings(self) -> str:
         return f"{super().describe_settings()} {sorted(self._user_options.items())}"

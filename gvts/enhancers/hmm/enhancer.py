@@ -18,7 +18,8 @@ from gvts.enhancers.vts.chunks import (
     VtsOptions,
     concatenate_at_level,
     correct_energy,
-    join_estimates,
+    estimate_chunks,
+    join_chunks,
     split_utterance,
 )
 from gvts.enhancers.vts.gvts import Linearisation, linearise
@@ -83,8 +84,8 @@ class HmmEnhancer:
         self._vtln = VtlnNormaliser(model.voice, settings) if options.normalise_voice else None
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates) -> Enhanced:
-        frames, chunks = split_utterance(frames, given, self._settings)
-        estimates = [self._estimate_chunk(chunk.log_bands, chunk.valid_mask) for chunk in chunks]
+        frames, chunks = split_utterance(frames, given, self._settings, self._options)
+        estimates = estimate_chunks(chunks, self._estimate_chunk)
         parts = [self._postprocess_chunk(chunk, estimate) for chunk, estimate in zip(chunks, estimates, strict=True)]
         log_bands = concatenate_at_level(parts, estimates, self._options.keep_level)
         if self._options.refine or not self._settings.use_energy:
@@ -92,13 +93,18 @@ class HmmEnhancer:
         else:  # VTLN must not change the energy.
             unwarped = concatenate_at_level([part.speech for part in estimates], estimates, self._options.keep_level)
             energy = correct_energy(frames, unwarped, self._settings)
-        return Enhanced(BandFrames(log_bands, energy, frames.valid_mask), join_estimates(estimates))
+        return join_chunks(BandFrames(log_bands, energy, frames.valid_mask), chunks, estimates)
 
-    def _estimate_chunk(self, noisy: Array, valid_mask: Array) -> Estimate:
+    def _estimate_chunk(self, chunk: Chunk) -> Estimate:
         hmm = self._model.hmm
-        level = compute_speech_level(noisy[valid_mask])
-        noisy = noisy - level
-        valid_indices = np.flatnonzero(valid_mask)
+        valid_indices = np.arange(len(chunk.log_bands))[chunk.estimation_frames]
+        offsets = np.zeros((2, chunk.log_bands.shape[1]), np.float32)  # The channel, and the change in the noise
+        if chunk.log_channel is None:
+            level = compute_speech_level(chunk.log_bands[valid_indices])
+        else:
+            level = np.float32(hmm.level)
+            offsets[0] = chunk.log_channel[0]
+        noisy = chunk.log_bands - level
         features = append_deltas(noisy @ self._domain.basis.T)
         moments = append_squares(features)
         levels = noisy[valid_indices].mean(axis=1)
@@ -110,9 +116,8 @@ class HmmEnhancer:
         noise_variance = np.concatenate([cepstra.var(axis=0) + cepstral_floor, (deltas**2).mean(axis=0) + delta_floor])
         band_variance = noisy[quiet].var(axis=0)[:, None] + cepstral_floor
 
-        offsets = np.zeros((2, len(initial_noise)), np.float32)  # The channel, and the noise less its initial value
         subset = valid_indices[::_STRIDE]
-        for _ in range(self._options.environment_iterations):
+        for _ in range(self._options.environment_iterations if chunk.log_channel is None else 0):
             linear = linearise(self._log_x, initial_noise + offsets[1], offsets[0], alpha=0.0)
             posteriors = self._compute_frame_posteriors(moments[subset], linear, noise_variance)
             offsets += self._compute_newton_step(noisy[subset], posteriors, linear, band_variance, offsets)
@@ -126,13 +131,13 @@ class HmmEnhancer:
         else:
             posteriors = self._compute_frame_posteriors(moments, linear, noise_variance)
         speech = noisy + posteriors @ linear.inverse_g.T - channel
-        speech[~valid_mask] = self._silence
+        speech[~chunk.valid_mask] = self._silence
         return Estimate(speech + hmm.level, (noise + level)[None], (channel + level - hmm.level)[None])
 
     def _postprocess_chunk(self, chunk: Chunk, estimate: Estimate) -> Array:
         speech = estimate.speech
         valid = chunk.valid_mask
-        warped = self._vtln.normalise(speech, valid) if self._vtln else speech
+        warped = self._vtln.normalise(speech, chunk.estimation_frames) if self._vtln else speech
         if self._options.refine and self._model.refiner:
             inputs = chunk.log_bands[valid], estimate.noise[0], speech[valid], warped[valid]
             warped[valid] += self._model.refiner.compute_correction(*inputs)

@@ -46,9 +46,9 @@ class VtlnNormaliser:
         self._warps = _build_warp_matrices(settings)
         self._warps_to_cepstra = self._warps @ build_dct_matrix(gmm.means.shape[1], settings.num_mel_bins).T
 
-    def normalise(self, log_bands: Array, valid_mask: Array) -> Array:
+    def normalise(self, log_bands: Array, valid_frames: Array | slice) -> Array:
         """Apply the posterior mean of the warps."""
-        cepstra = np.vstack(select_vtln_frames(log_bands[valid_mask]) @ self._warps_to_cepstra)
+        cepstra = np.vstack(select_vtln_frames(log_bands[valid_frames]) @ self._warps_to_cepstra)
         likelihoods = convert_to_posteriors(append_squares(cepstra) @ self._parameters).reshape(len(self._warps), -1)
         log_priors = -0.5 * ((_WARP_FACTORS - 1) / _PRIOR_DEVIATION) ** 2
         weights = (_LIKELIHOOD_SCALE * likelihoods.sum(axis=1) + log_priors)[None].astype(np.float32)

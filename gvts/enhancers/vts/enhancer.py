@@ -11,7 +11,8 @@ from gvts.enhancers.vts.chunks import (
     VtsOptions,
     concatenate_at_level,
     correct_energy,
-    join_estimates,
+    estimate_chunks,
+    join_chunks,
     split_utterance,
 )
 from gvts.enhancers.vts.gvts import CleanGmm, compensate_gvts1, compensate_gvts2, estimate_shared_channel
@@ -53,33 +54,35 @@ class GvtsEnhancer:
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates) -> Enhanced:
         frames, chunks = self._split_utterance(frames, given)
-        estimates = [self._compensate_chunk(chunk) for chunk in chunks]
-        log_bands = concatenate_at_level(
-            [estimate.speech for estimate in estimates], estimates, self._options.keep_level
-        )
+        log_bands, estimates = self._compensate_chunks(chunks)
         energy = correct_energy(frames, log_bands, self._settings)
-        return Enhanced(BandFrames(log_bands, energy, frames.valid_mask), join_estimates(estimates))
+        return join_chunks(BandFrames(log_bands, energy, frames.valid_mask), chunks, estimates)
 
     def open_gain_stream(self) -> GainStream:
         """For output in other bands than the GMM's, and for audio."""
-        return _GvtsGainStream(self)
+        return GvtsGainStream(self)
 
-    def compute_gains(self, log_bands: Array) -> Array:
-        """From the GMM's bands (frames, bands) to the log of each one's clean power over its noisy power."""
+    def compute_gains(self, log_bands: Array, previous_channel: Array | None) -> tuple[Array, Array, Array]:
+        """From the GMM's bands (frames, bands) to the log of each one's clean power over its noisy power.
+
+        Also return the mask of the speech, and the channel.
+        """
         frame_count = len(log_bands)
         noisy = BandFrames(log_bands, np.zeros(frame_count, np.float32), np.ones(frame_count, bool))
         noisy, chunks = self._split_utterance(noisy, NO_ESTIMATES)
-        estimates = [self._compensate_chunk(chunk) for chunk in chunks]
-        clean = concatenate_at_level([estimate.speech for estimate in estimates], estimates, self._options.keep_level)
-        return (clean - noisy.log_bands).clip(-MAX_LOG_GAIN, MAX_LOG_GAIN)
+        clean, estimates = self._compensate_chunks(chunks, previous_channel)
+        log_gains = (clean - noisy.log_bands).clip(-MAX_LOG_GAIN, MAX_LOG_GAIN)
+        return log_gains, np.concatenate([chunk.speech_mask for chunk in chunks]), estimates[-1].channel
 
     def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
         """log H, shape (bands,), from all utterances of a speaker. Each keeps its own noise."""
         options = self._options
         assert isinstance(options, Gvts2Options)
         chunks = [chunk for frames, given in utterances for chunk in self._split_utterance(frames, given)[1]]
+        if not (chunks := [chunk for chunk in chunks if chunk.speech_frame_count]):
+            return np.zeros_like(self._gmm.log_mean_x)
         return estimate_shared_channel(
-            [(chunk.log_bands, self._fit_noise(chunk)[1], chunk.valid_frames) for chunk in chunks],
+            [(chunk.log_bands, self._fit_noise(chunk)[1], chunk.estimation_frames) for chunk in chunks],
             self._gmm,
             channel_iterations=options.channel_iterations,
             channel_start=options.channel_start,
@@ -90,14 +93,21 @@ class GvtsEnhancer:
     def _split_utterance(self, frames: BandFrames, given: GivenEstimates) -> tuple[BandFrames, list[Chunk]]:
         if given.noise is None:
             given = given._replace(noise=self._noise_estimator)
-        return split_utterance(frames, given, self.analysis)
+        return split_utterance(frames, given, self.analysis, self._options)
 
     def _fit_noise(self, chunk: Chunk) -> tuple[Array, list[NoiseGaussian]]:
         gmm = self._gmm
         noise_frames = self._options.noise_frames
         return fit_noise_gaussians(
-            chunk.log_bands, gmm.alpha, gmm.domain, noise_frames, chunk.valid_frames, chunk.log_noise
+            chunk.log_bands, gmm.alpha, gmm.domain, noise_frames, chunk.estimation_frames, chunk.log_noise
         )
+
+    def _compensate_chunks(
+        self, chunks: list[Chunk], previous_channel: Array | None = None
+    ) -> tuple[Array, list[Estimate]]:
+        estimates = estimate_chunks(chunks, self._compensate_chunk, previous_channel)
+        parts = [estimate.speech for estimate in estimates]
+        return concatenate_at_level(parts, estimates, self._options.keep_level), estimates
 
     def _compensate_chunk(self, chunk: Chunk) -> Estimate:
         gmm = self._gmm
@@ -117,24 +127,33 @@ class GvtsEnhancer:
             channel_variance=options.channel_variance,
             estimator=options.estimator,
             phase_variance=options.phase_variance,
-            valid_frames=chunk.valid_frames,
+            valid_frames=chunk.estimation_frames,
             log_h=None if chunk.log_channel is None else chunk.log_channel[0],
         )
         return Estimate(log_x, log_w, log_h[None])
 
 
-class _GvtsGainStream:
+class GvtsGainStream:
     def __init__(self, enhancer: GvtsEnhancer) -> None:
         self.analysis = enhancer.analysis
         self._enhancer = enhancer
         self._pending = np.empty((0, self.analysis.num_mel_bins), np.float32)
+        self._channel: Array | None = None
+        self.speech_masks: list[Array] = []  # Of the chunks so far
 
     def process(self, log_bands: Array, is_last: bool) -> list[Array]:
         self._pending = np.concatenate([self._pending, log_bands])
         gains = []
         while len(self._pending) > _GAIN_CHUNK_FRAMES * 4 // 3:
             chunk, self._pending = np.split(self._pending, [_GAIN_CHUNK_FRAMES])
-            gains.append(self._enhancer.compute_gains(chunk))
+            gains.append(self._compute_gains(chunk))
         if is_last:
-            gains.append(self._enhancer.compute_gains(self._pending))
+            gains.append(self._compute_gains(self._pending))
         return gains
+
+    def _compute_gains(self, log_bands: Array) -> Array:
+        log_gains, speech_mask, channel = self._enhancer.compute_gains(log_bands, self._channel)
+        self.speech_masks.append(speech_mask)
+        if speech_mask.any():
+            self._channel = channel
+        return log_gains

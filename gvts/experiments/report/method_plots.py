@@ -45,7 +45,7 @@ class FeaturePlotter:
     def plot_bands(self) -> Figure:
         clean = min(self._speech, key=lambda samples: abs(len(samples) - 3 * self._rate))
         noisy = self._add_noise(clean, _SNR_DB)
-        frames, estimate = FeatureFrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate)
+        frames, estimate, _ = FeatureFrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate)
         panels = {
             "Clean": self._analyse(clean).log_bands,
             f"With pink noise at {_SNR_DB} dB": self._analyse(noisy).log_bands,
