@@ -1,11 +1,25 @@
 """Each option that is given is obeyed or refused, with a model of any format."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from scipy import fft
-from support import ROOT, add_noise, assert_tables_close, compute_distance, compute_gvts_features, get_cli_error
+import soundfile
+from scipy import fft, signal
+from support import (
+    ROOT,
+    add_noise,
+    assert_tables_close,
+    compute_distance,
+    compute_gvts_features,
+    get_cli_error,
+    read_ark,
+    run_cli,
+    write_wav_scp,
+)
 
 import gvts
+from gvts.audio.scale import round_to_int16
 from gvts.model.clean_model import load_shipped_model
 
 FORMAT_1, FORMAT_2 = (ROOT / f"tests/data/format{version}.gvts" for version in (1, 2))
@@ -77,3 +91,40 @@ def test_shipped_model_is_found_by_name(wav_scp):
     assert_tables_close(
         compute_gvts_features("compensate", "base-4", wav_scp), compute_gvts_features("compensate", wav_scp)
     )
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+@pytest.mark.parametrize("output", ["gmfcc", "mfcc", "fbank", "plp", "audio"])
+@pytest.mark.parametrize("method", ["gvts1", "gvts2", "hmm", "network"])
+def test_command_and_library_agree(method, output, rate, samples):
+    """Both give the same result, or both refuse. The command is told the rate unless the audio selects a GMM."""
+    noisy = round_to_int16(signal.resample_poly(1.0 * add_noise(samples[:24000]), rate, 16000))
+    audio = write_wav_scp({"u": noisy}, rate)
+    if output == "audio":
+        status, _ = run_cli("enhance", f"--method={method}", "u.wav", "out.wav")
+        call_library = partial(gvts.enhance, noisy, rate, method=method)
+    else:
+        needs_rate = rate != 16000 and not (rate == 8000 and method.startswith("gvts"))
+        options = [f"--method={method}", f"--output={output}", *[f"--sample-frequency={rate}"] * needs_rate]
+        status, _ = run_cli("compensate", *options, audio, "ark:out.ark")
+        call_library = partial(gvts.compensate, noisy, rate, method=method, output=output, seed="u")
+    assert bool(status) == (method == "hmm" and (rate != 16000 or output == "audio"))
+    if status:
+        with pytest.raises(gvts.GvtsError):
+            call_library()
+    else:
+        actual = soundfile.read("out.wav", dtype="int16")[0] if output == "audio" else read_ark("out.ark")["u"]
+        np.testing.assert_array_equal(actual, call_library())
+
+
+@pytest.mark.parametrize("output", ["mfcc", "fbank", "plp"])
+@pytest.mark.parametrize("method", ["gvts1", "gvts2", "hmm"])
+def test_every_output_but_gmfcc_keeps_the_level(method, output, samples):
+    """Only the energy, C0 and the bands depend on the level."""
+    plain = getattr(gvts, f"compute_{output}")
+    changes = []
+    for extract in (partial(gvts.compensate, method=method, output=output), plain):
+        quiet, loud = (extract(gain * samples, 16000, full_scale=32768, use_energy=False) for gain in (0.5, 5.0))
+        is_speech = loud[:, 0] > np.median(loud[:, 0])
+        changes.append(np.median((loud - quiet)[is_speech, 0]))
+    assert changes[0] == pytest.approx(changes[1], rel=0.2)

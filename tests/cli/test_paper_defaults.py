@@ -51,7 +51,7 @@ def test_every_tool_and_function_has_the_papers_alpha(samples, wav_scp):
     assert gvts.train_gmm([samples], 16000, num_gauss=2).settings.alpha == 0.05
 
 
-@pytest.mark.parametrize("rates", [(16000, 8000), (8000, 16000), (44100, 8000)], ids=str)
+@pytest.mark.parametrize("rates", [(16000, 8000), (8000, 16000)], ids=str)
 def test_second_rate_is_an_error_if_the_rate_selects_the_gmm(rates, samples):
     write_wav_scp({"a": samples, "b": samples}, directory="data")
     for key, rate in zip("ab", rates, strict=True):
@@ -59,6 +59,14 @@ def test_second_rate_is_an_error_if_the_rate_selects_the_gmm(rates, samples):
     assert "mixes sample rates" in get_cli_error("compensate", "--method=gvts2", "--skip-bad", "data", "ark:out.ark")
     process = run_shell("make_gmfcc.sh --method gvts2 --skip-bad true --nj 2 data", check=False)
     assert process.returncode and "mixes sample rates" in process.stderr
+
+
+def test_rate_with_no_gmm_is_a_bad_utterance_in_any_job(samples):
+    write_wav_scp({"a": samples, "b": samples}, 8000, directory="data")
+    soundfile.write("data/a.wav", samples, 44100)
+    for job_count in (1, 2):
+        process = run_shell(f"make_gmfcc.sh --method gvts2 --skip-bad true --nj {job_count} data")
+        assert "skipped a: the audio is at 44100 Hz" in process.stderr and "gmm8k-1" in process.stdout
 
 
 @pytest.mark.parametrize(("rate", "option"), [(8000, "allow_upsample"), (48000, "allow_downsample")])

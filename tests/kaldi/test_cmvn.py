@@ -86,9 +86,16 @@ def test_kaldi_can_drop_the_pauses_by_the_weights(data):
     assert all(abs(len(left[f"long{n}"]) - len(left[f"short{n}"])) < 80 for n in range(4))
 
 
-def test_papers_methods_count_every_frame(data):
-    compute_gvts_features("compensate", "--method=gvts1", "--write-cmvn-weights=ark:weights.ark", data)
-    assert [weights.all() for weights in read_ark("weights.ark").values()] == [True] * 8
+@pytest.mark.parametrize("options", ["--method=gvts1", "--method=gvts2 --num-mel-bins=40", "--method=hmm", "--live"])
+def test_every_method_gives_long_pauses_no_weight(options, data):
+    write_wav_scp({"noise": round_to_int16(np.random.default_rng(0).normal(0, 100, PAUSE))}, directory="noise")
+    run_shell("cat noise/wav.scp >>data/wav.scp")
+    compute_gvts_features("compensate", *options.split(), "--write-cmvn-weights=ark:weights.ark", data)
+    weights = read_ark("weights.ark")
+    assert 0 < weights["noise"].mean() < 0.02
+    for index in range(4):
+        assert weights[f"short{index}"].all() and not weights[f"long{index}"][np.r_[:500, -500:0]].any()
+        assert weights[f"long{index}"][600:-600].mean() > 0.9
 
 
 @pytest.mark.parametrize(

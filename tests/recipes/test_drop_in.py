@@ -91,6 +91,28 @@ def test_pitch_is_appended_as_kaldi_does(data):
     assert compute_kaldi_features("copy-matrix scp:data/test/cmvn.scp")["u0"].shape == (2, 17)
 
 
+def test_speakers_pitch_and_skipped_utterances_do_not_depend_on_the_jobs(held_out):
+    """With four jobs, one has only the missing recording. The speakers' utterances alternate."""
+    stereo = {f"u{index}": np.column_stack([samples[::-1], samples]) for index, samples in enumerate(held_out[:5])}
+    write_wav_scp(stereo, directory="data/test")
+    Path("data/test/u4.wav").unlink()
+    Path("spk2utt").write_text("a u0 u2\nb u1 u3\nc u4\n", "utf-8-sig", newline="\r\n")
+    Path("stereo.conf").write_text("--Channel=1  # The talker\n", "utf-8-sig", newline="\r\n")
+    Path("pitch.conf").touch()
+    options = "--skip-bad true --compress false --mfcc-config stereo.conf --pitch-config pitch.conf data/test"
+    features = []
+    for job_count in (1, 4):
+        run_shell(
+            f"{DROP_IN} --nj {job_count} --front-end 'gvts compensate --method=gvts2 --spk2utt=ark:spk2utt' {options}"
+        )
+        features.append(load_features())
+    assert_tables_close(*features)
+    pitch = "compute-kaldi-pitch-feats scp:mono/wav.scp ark:- | process-kaldi-pitch-feats ark:-"
+    write_wav_scp({key: stereo[key][:, 1] for key in features[0]}, directory="mono")
+    for key, expected in compute_kaldi_features(pitch).items():
+        np.testing.assert_array_equal(features[0][key][:, 13:], expected[: len(features[0][key])])
+
+
 def test_backup_stays_readable_and_statistics_are_replaced(data):
     run_shell(f"{DROP_IN} --nj 2 data/test")
     first = load_features()

@@ -64,9 +64,7 @@ def split_utterance(
     noise = given.noise(frames.log_bands.copy()) if callable(given.noise) else given.noise
     noises = _split_rows("noise", noise, spans, frames.log_bands.shape)
     channels = _split_rows("channel", given.channel, spans, (1, frames.log_bands.shape[1]))
-    speech_mask = np.ones_like(frames.valid_mask)
-    if options.detect_pauses:
-        speech_mask = select_speech_frames(frames.log_bands, settings)
+    speech_mask = _detect_speech(frames, settings) if options.detect_pauses else np.ones_like(frames.valid_mask)
     chunks = []
     for span, log_noise, log_channel in zip(spans, noises, channels, strict=True):
         valid_mask = frames.valid_mask[span]
@@ -74,6 +72,15 @@ def split_utterance(
             valid_mask = ~valid_mask
         chunks.append(Chunk(frames.log_bands[span], valid_mask, speech_mask[span], log_noise, log_channel))
     return frames, chunks
+
+
+def _detect_speech(frames: BandFrames, settings: BandSettings) -> Array:
+    """Padding may be a long pause itself, but it does not make the recorded pause beside it a long one."""
+    log_bands, _, valid_mask = frames
+    speech_mask = select_speech_frames(log_bands, settings)
+    if valid_mask.any() and not valid_mask.all() and not speech_mask.all():
+        speech_mask[valid_mask] = select_speech_frames(log_bands[valid_mask], settings)
+    return speech_mask
 
 
 def _split_rows(name: str, log_power: Any, spans: list[slice], shape: tuple[int, ...]) -> list[Any]:
