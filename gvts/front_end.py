@@ -1,4 +1,4 @@
-"""An enhancer joined to an encoder. The command, the library, streams and Lhotse all use this."""
+"""Dereverberation, an enhancer and an encoder, joined. The command, the library, streams and Lhotse all use this."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gvts.arrays import Array
+from gvts.dereverberation.streams import LiveDereverberator, OfflineDereverberator
 from gvts.enhancers.base import NO_ESTIMATES, ChunkProcessor, Enhanced, GivenEstimates, MethodOptions
 from gvts.enhancers.gains.audio_filter import AudioFilter
 from gvts.enhancers.gains.band_filter import BandFilter
@@ -36,9 +37,13 @@ class FrontEndSettings[Output: (BandSettings, AudioSettings)]:
     method_options: MethodOptions
     output: Output  # Its type selects the encoder.
     applies_gains: bool  # True if the enhancer gives gains for the spectrum, and not the bands themselves
+    dereverberates: bool
+    is_live: bool
 
     def describe(self) -> str:
         parts = [f"Method {self.method}", f"model {self.model_name}"]
+        if self.dereverberates:
+            parts.append("with dereverberation")
         if isinstance(self.method_options, StrengthOptions):
             parts.append(f"strength {self.method_options.strength:g}")
         if isinstance(self.output, GmfccSettings):
@@ -48,6 +53,13 @@ class FrontEndSettings[Output: (BandSettings, AudioSettings)]:
         if self.applies_gains and isinstance(self.method_options, Gvts1Options):
             parts.append("as gains for other bands than the model's")
         return ", ".join(parts)
+
+    def open_dereverberator(self) -> ChunkProcessor:
+        """For one channel."""
+        if not self.dereverberates:
+            return _Chain([])
+        stream_type = LiveDereverberator if self.is_live else OfflineDereverberator
+        return stream_type(self.output.sample_frequency)
 
     @property
     def accepted_estimates(self) -> tuple[str, ...]:
@@ -75,13 +87,13 @@ class FeatureFrontEnd:
         vtln_warp: float | None = None,
     ) -> Enhanced:
         """`samples` are on the 16-bit scale."""
-        settings = self.output.apply_warp(vtln_warp)
         if not self.settings.applies_gains:
-            return self.enhance_bands(analyse_audio(samples, rate, settings, seed), given)
+            return self.enhance_bands(self.analyse_audio(samples, rate, seed, vtln_warp), given)
+        settings = self.output.apply_warp(vtln_warp)
         self._check_given(given)
         gain_stream = self._enhancer.open_gain_stream()
         band_filter = BandFilter(gain_stream, settings, seed)
-        frames = band_filter.process(validate_and_resample(samples, rate, settings), is_last=True)
+        frames = band_filter.process(self._prepare_samples(samples, rate), is_last=True)
         if isinstance(gain_stream, GvtsGainStream):
             mask = np.concatenate(gain_stream.speech_masks)
             mask = mask[np.linspace(0, len(mask) - 1, len(frames.energy)).round().astype(int)]  # To the output's frames
@@ -89,6 +101,17 @@ class FeatureFrontEnd:
         if isinstance(settings, GmfccSettings) and settings.gmn:  # Denoised pauses would lower the geometric mean.
             frames = frames._replace(valid_mask=find_frames_near_speech(frames.log_bands, settings.frame_shift))
         return Enhanced(frames)
+
+    def analyse_audio(self, samples: Array, rate: float, seed: str, vtln_warp: float | None) -> BandFrames:
+        """The input of `enhance_bands`."""
+        settings = self.output.apply_warp(vtln_warp)
+        if not self.settings.dereverberates:
+            return analyse_audio(samples, rate, settings, seed)
+        return analyse_audio(self._prepare_samples(samples, rate), settings.sample_frequency, settings, seed)
+
+    def _prepare_samples(self, samples: Array, rate: float) -> Array:
+        samples = validate_and_resample(samples, rate, self.output)
+        return self.settings.open_dereverberator().process(samples, is_last=True)
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates = NO_ESTIMATES) -> Enhanced:
         require(not self.settings.applies_gains, "--input=fbank needs the bands of the model, and no network")
@@ -112,7 +135,8 @@ class FeatureFrontEnd:
         return mask if mask.any() else np.arange(len(mask)) % max(len(mask) // _MIN_CMN_FRAMES, 1) == 0
 
     def open_stream(self, seed: str) -> ChunkProcessor:
-        return _FeatureStream(BandFilter(self._enhancer.open_gain_stream(), self.output, seed), self.output)
+        band_filter = BandFilter(self._enhancer.open_gain_stream(), self.output, seed)
+        return _Chain([self.settings.open_dereverberator(), _FeatureStream(band_filter, self.output)])
 
     def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
         channel: Array = self._enhancer.estimate_speaker_channel(utterances)
@@ -132,8 +156,13 @@ class AudioFrontEnd:
         method = METHODS[settings.method]
         self._enhancer = method.create_enhancer(settings.model, settings.method_options, settings.model.settings)
 
-    def open_mono_stream(self) -> AudioFilter:
+    def open_mono_stream(self) -> ChunkProcessor:
         """For chunks of shape (frames,)."""
+        return _Chain([self.settings.open_dereverberator(), self._open_filter()])
+
+    def _open_filter(self) -> ChunkProcessor:
+        if self.settings.method == "none":
+            return _Chain([])
         return AudioFilter(self._enhancer.open_gain_stream(), self.settings.output)
 
     def open_stream(self, channel_count: int) -> ChunkProcessor:
@@ -145,6 +174,15 @@ class AudioFrontEnd:
         fade_size = round(_FADE_SECONDS * self.settings.output.sample_frequency)
         open_channel = partial(SegmentedStream, self.open_mono_stream, sample_count=frame_count, fade_size=fade_size)
         return _MultiChannelStream([open_channel(spans) for spans in spans_by_channel])
+
+
+class _Chain(NamedTuple):
+    stages: list[ChunkProcessor]
+
+    def process(self, samples: Array, is_last: bool) -> Array:
+        for stage in self.stages:
+            samples = stage.process(samples, is_last)
+        return samples
 
 
 class _FeatureStream(NamedTuple):

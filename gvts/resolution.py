@@ -29,17 +29,18 @@ _METHOD_SETTINGS = _PRIOR_SETTINGS | {"alpha", "spectrum", "lp_order", "lp_metho
 
 
 @dataclass(frozen=True)
-class LiveOptions(Options):
-    live: bool = make_option(False, "Give what a stream would, by a causal network")
+class FlowOptions(Options):
+    live: bool = make_option(False, "Give what a stream would, by a causal network and filter")
+    dereverberate: bool = make_option(True, "Apply WPE first; by default only for the network and --method=none")
 
 
 @dataclass(frozen=True)
-class AudioMethodOptions(LiveOptions):
-    method: str = make_option("network", "What gives the gains", choices=("network", *PAPER_METHODS))
+class AudioMethodOptions(FlowOptions):
+    method: str = make_option("network", "What gives the gains", choices=("network", *PAPER_METHODS, "none"))
 
 
 @dataclass(frozen=True)
-class FrontEndOptions(LiveOptions):
+class FrontEndOptions(FlowOptions):
     heading = "Output"
 
     method: str = make_option("network", "The default is hmm if the model has no network", choices=tuple(METHODS))
@@ -97,7 +98,10 @@ def resolve_feature_settings(
     for name, message in _list_contradictions(model, output).items() if needs_model_bands else ():
         require(method in PAPER_METHODS and name not in _METHOD_SETTINGS, message)
         applies_gains = True
-    return FrontEndSettings(model, model_name, method, method_options, output, applies_gains)
+    dereverberates = _resolve_dereverberation(model, method, user_options)
+    return FrontEndSettings(
+        model, model_name, method, method_options, output, applies_gains, dereverberates, options.live
+    )
 
 
 def resolve_audio_settings(
@@ -108,10 +112,22 @@ def resolve_audio_settings(
     method_options = _resolve_method_options(model, options.method, "audio", user_options)
     recorded = {"max_reduction": model.network.max_reduction} if model.network and options.method == "network" else {}
     output = AudioSettings.from_values({**recorded, **user_options, "sample_frequency": audio_rate})
-    return FrontEndSettings(model, model_name, options.method, method_options, output, applies_gains=True)
+    require(options.method != "none" or "max_reduction" not in user_options, "--max-reduction is not for --method=none")
+    dereverberates = _resolve_dereverberation(model, options.method, user_options)
+    return FrontEndSettings(
+        model, model_name, options.method, method_options, output, True, dereverberates, options.live
+    )
+
+
+def _resolve_dereverberation(model: CleanModel, method: str, user_options: dict[str, Any]) -> bool:
+    """The VTS methods stay the paper's by default, and a strength of 0 changes nothing."""
+    is_recorded = method == "network" and model.get_network().dereverberates and user_options.get("strength") != 0
+    return bool(user_options.get("dereverberate", is_recorded or method == "none"))
 
 
 def _select_model(reference: ModelReference, method: str, is_live: bool, rate: float | None) -> tuple[CleanModel, str]:
+    if method == "none":  # Its model gives only the feature settings, so it needs no network.
+        return resolve_model_and_name(reference or GVTS_MODELS[16000])
     require(not is_live or method == "network", f"--live is for --method=network, not {method}")
     if not reference and method in PAPER_METHODS:
         reference = GVTS_MODELS[8000 if rate and rate < 16000 else 16000]

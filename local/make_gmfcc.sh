@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Make the features of a Kaldi data directory. It stands in for steps/make_mfcc.sh.
 # It also makes cmvn.scp, in which the long pauses of enhanced features do not count.
-# Without --method, --output, --model or --strength, it makes plain gMFCCs.
+# Without --method, --output, --model, --strength or --dereverberate, it makes plain gMFCCs.
 #
 # Usage:   make_gmfcc.sh [options] <data-dir> [<log-dir> [<feat-dir>]]
 # Example: make_gmfcc.sh --method gvts2 --nj 8 --cmd run.pl data/test exp/make_mfcc/test mfcc
-#   --method NAME         gvts1 or gvts2 (the paper's), hmm or network
+#   --method NAME         gvts1 or gvts2 (the paper's), hmm, network, or none for dereverberation alone
+#   --dereverberate BOOL  remove late reverberation first; by default only for the network and none
 #   --output KIND         gmfcc, or mfcc, fbank or plp, which read their options as Kaldi does
 #   --model FILE          enhance with this model, not a shipped one
 #   --strength S          of the network's gain, from 0 to 1; 1 suits an acoustic model that was trained on clean speech
@@ -36,16 +37,17 @@ export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
 # shellcheck source=local/gvts-common.sh
 source gvts-common.sh
 
-nj=4 cmd=gvts-run.sh method='' alpha='' strength='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
+nj=4 cmd=gvts-run.sh method='' alpha='' strength='' dereverberate='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
 pitch_config='' pitch_postprocess_config='' paste_length_tolerance=2 enhance_pitch=false
 compress=true skip_bad=false write_utt2num_frames=true write_utt2dur=true
-parse_options "nj cmd method alpha strength output model mfcc_config fbank_config plp_config front_end compress skip_bad \
+parse_options "nj cmd method alpha strength dereverberate output model mfcc_config fbank_config plp_config front_end compress skip_bad \
 write_utt2num_frames write_utt2dur pitch_config pitch_postprocess_config paste_length_tolerance enhance_pitch" "$@"
 output=${output,,}
 [[ $method$alpha$strength =~ ^[[:alnum:]._-]*$ ]] || die "--method takes a name, and --alpha and --strength numbers"
 [[ $output =~ ^(mfcc|fbank|plp|gmfcc|)$ ]] || die "--output takes mfcc, fbank, plp or gmfcc"
 [[ $skip_bad,$compress,$enhance_pitch =~ ^((true|false),?){3}$ ]] ||
   die "--skip-bad, --compress and --enhance-pitch take true or false"
+[[ $dereverberate =~ ^(true|false|)$ ]] || die "--dereverberate takes true or false"
 [[ $paste_length_tolerance =~ ^[0-9]+$ ]] || die "--paste-length-tolerance takes a whole number"
 [[ -n $pitch_config || $pitch_postprocess_config$enhance_pitch == false ]] || die "the pitch options need --pitch-config"
 ((${#arguments[@]} >= 1 && ${#arguments[@]} <= 3)) || die "expected <data-dir> [<log-dir> [<feat-dir>]]; see --help"
@@ -74,12 +76,13 @@ storage_links=()
 trap 'rm -rf "$out" "${storage_links[@]}" "$data"/.*.$$.partial' EXIT
 
 default_tool=compute-gmfcc
-[[ -z $method$model$output$strength ]] || default_tool=compensate
+[[ -z $method$model$output$strength${dereverberate/false/} ]] || default_tool=compensate
 read -ra tool <<<"${front_end:-gvts $default_tool}"
 options=(${config:+"--config=$config"} ${output:+"--output=$output"} ${method:+"--method=$method"}
   ${alpha:+"--alpha=$alpha"} ${strength:+"--strength=$strength"} --allow-empty
   "--write-frame-shift=$tmp/frame_shift.JOB"
   "--write-utt2dur=ark,t:$tmp/utt2dur.JOB")
+[[ -z $dereverberate || ${tool[1]:-}$dereverberate == compute-*false ]] || options+=("--dereverberate=$dereverberate")
 [[ ${output:-gmfcc} == gmfcc ]] || options+=(--inherit=false)
 weights=()
 if [[ ${tool[0]##*/} == gvts && ${tool[1]:-} == compensate ]]; then

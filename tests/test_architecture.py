@@ -20,7 +20,7 @@ LAYERS = [
     {"fast_math", "files"},
     {"audio"},
     {"features"},
-    {"model"},
+    {"model", "dereverberation"},
     {"enhancers"},
     {"front_end", "multichannel"},
     {"resolution"},

@@ -98,6 +98,9 @@ def run(line: CommandLine) -> None:
     if input_options.input == "fbank":
         method = user_options.setdefault("method", "hmm")
         require(method != "network", "--method=network needs audio, not --input=fbank")
+        require(
+            method != "none" and not user_options.get("dereverberate"), "dereverberation needs audio, not --input=fbank"
+        )
 
     entries = read_input_entries(source, input_options)
     rate_selects_gmm = input_options.input == "wav" and selects_gmm_by_rate(model_name, user_options)
@@ -127,5 +130,14 @@ TOOL = Tool(
     "With no model, a shipped one is used: --method=gvts2 is then the paper's gVTS2-0.05-3, at 16 or 8 kHz.\n"
     "--output=mfcc and fbank suit a system that was trained on Kaldi's features. The network accepts any feature\n"
     "settings, and so does gVTS, apart from another alpha or spectrum than the model's.",
-    main_options=("method", "output", "strength", "live", "segments", "sample_frequency", "num_mel_bins"),
+    main_options=(
+        "method",
+        "output",
+        "strength",
+        "dereverberate",
+        "live",
+        "segments",
+        "sample_frequency",
+        "num_mel_bins",
+    ),
 )

@@ -16,7 +16,8 @@ def _describe_network(model: CleanModel) -> str:
         return "one that refines --method=hmm" if model.version == 2 else "none"
     use = f"live, {network.lag} frames behind" if network.is_causal else "for whole utterances"
     size = f"{network.analysis.num_mel_bins} input bands, {len(network.graph) / 1e6:.1f} MB"
-    return f"{use}; strength {network.strength:g}, {size}"
+    order = ", after dereverberation" if network.dereverberates else ""
+    return f"{use}{order}; strength {network.strength:g}, {size}"
 
 
 def _print_defaults() -> None:

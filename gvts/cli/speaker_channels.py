@@ -11,7 +11,7 @@ from gvts.cli.reading import InputOptions, WarpTable, read_input_entries, select
 from gvts.cli.side_tables import EstimateReader, TableOptions
 from gvts.enhancers.base import GivenEstimates
 from gvts.errors import GvtsError, require
-from gvts.features.band_frames import BandFrames, analyse_audio, import_fbank
+from gvts.features.band_frames import BandFrames, import_fbank
 from gvts.front_end import FeatureFrontEnd
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.tables import Specifier, format_table_key, is_specifier, read_tokens
@@ -34,7 +34,7 @@ def estimate_speaker_channels(line: CommandLine, front_end: FeatureFrontEnd, giv
         if not isinstance(value, Audio):
             return import_fbank(value, front_end.output)
         samples = select_channel(key, value, options).samples
-        return analyse_audio(samples, value.rate, front_end.output.apply_warp(warps.get_factor(key)), key)
+        return front_end.analyse_audio(samples, value.rate, key, warps.get_factor(key))
 
     utterances: dict[str, list[tuple[BandFrames, GivenEstimates]]] = defaultdict(list)
     channels: dict[str, Array] = {}

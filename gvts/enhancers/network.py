@@ -9,7 +9,7 @@ from gvts.arrays import Array
 from gvts.enhancers.base import GainStream, MethodOptions
 from gvts.model.clean_model import CleanModel
 from gvts.model.network import Network
-from gvts.model.shipped import DEFAULT_STRENGTH
+from gvts.model.shipped import NETWORK_DEFAULTS
 from gvts.options import make_option
 
 # A chunk is run with context from its neighbours, so that its boundaries do not look like the utterance's.
@@ -24,7 +24,10 @@ class StrengthOptions(MethodOptions):
     heading = "The network"
 
     strength: float = make_option(
-        DEFAULT_STRENGTH, "Factor on the log gain: 0 changes nothing, 1 is the full gain; by default the model's", 0, 1
+        NETWORK_DEFAULTS["strength"],
+        "Factor on the log gain: 0 changes nothing, 1 is the full gain; by default the model's",
+        0,
+        1,
     )
 
     @classmethod

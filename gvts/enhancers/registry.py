@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gvts.enhancers.base import MethodOptions
 from gvts.enhancers.hmm.enhancer import HmmEnhancer, HmmOptions
+from gvts.enhancers.identity import IdentityEnhancer
 from gvts.enhancers.network import NetworkEnhancer, StrengthOptions
 from gvts.enhancers.vts.enhancer import Gvts1Options, Gvts2Options, GvtsEnhancer
 
@@ -30,4 +31,5 @@ METHODS = {
     ),
     "hmm": Method(HmmEnhancer, HmmOptions, needs_model_bands=True, estimates_environment=True),
     "network": Method(NetworkEnhancer, StrengthOptions),
+    "none": Method(IdentityEnhancer),
 }

@@ -78,6 +78,8 @@ class CleanModel:
     @property
     def version(self) -> int:
         """The oldest format that can hold it."""
+        if self.network and self.network.dereverberates:
+            return 5
         if self.network:
             return 4 if self.network.get_recorded_defaults() else 3
         return 2 if self.refiner else 1
@@ -153,10 +155,9 @@ def _read_model(path: Path) -> CleanModel:
 def load_shipped_model(name: str = DEFAULT_MODEL) -> CleanModel:
     if name not in DERIVED_MODELS:
         return _read_model(get_shipped_path(name))
-    source_name, strength, max_reduction = DERIVED_MODELS[name]
+    source_name, defaults = DERIVED_MODELS[name]
     source = load_shipped_model(source_name)
-    assert source.network
-    return replace(source, network=replace(source.network, strength=strength, max_reduction=max_reduction))
+    return replace(source, network=replace(source.get_network(), **defaults))
 
 
 @lru_cache(maxsize=4)

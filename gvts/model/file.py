@@ -10,7 +10,7 @@ import numpy as np
 from gvts.arrays import Array
 from gvts.errors import require
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAX_BYTES = 1 << 28
 _HEADER_NAME = "model.json"
 _GRAPH_NAME = "network.onnx"

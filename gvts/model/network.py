@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,7 @@ class Network:
     lag: int | None = None  # For a causal network, the frames by which its output trails its input
     strength: float = 1  # The default factor on its log gains
     max_reduction: float = 18  # The default limit on them for audio, in dB
+    dereverberates: bool = False  # The default of --dereverberate
 
     def __post_init__(self) -> None:
         require(all(isinstance(n, int) and 0 <= n <= 100 for n in (self.group - 1, self.lag or 0)), _DAMAGE_MESSAGE)
@@ -33,12 +34,12 @@ class Network:
 
     def get_recorded_defaults(self) -> dict[str, float]:
         """Those that differ from what model format 3 implies."""
-        names = "strength", "max_reduction"
+        names = "strength", "max_reduction", "dereverberates"
         return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(Network, name)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the session, which cannot be pickled."""
-        return Network, (self.graph, self.analysis, self.group, self.lag, self.strength, self.max_reduction)
+        return Network, tuple(getattr(self, field.name) for field in fields(self))
 
     def __deepcopy__(self, _: object) -> Network:
         return self

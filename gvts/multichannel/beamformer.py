@@ -4,12 +4,12 @@ import numpy as np
 from scipy import fft
 
 from gvts.arrays import Array
+from gvts.dereverberation.wpe import dereverberate
 from gvts.model.network import Network
 from gvts.multichannel.channels import rank_channels
 from gvts.multichannel.masks import estimate_mask
 from gvts.multichannel.mvdr import apply_mvdr
 from gvts.multichannel.stft import compute_power, compute_stft, invert_stft
-from gvts.multichannel.wpe import dereverberate
 
 _HOP_SECONDS = 0.016
 _MASK_CHANNEL_COUNT = 2  # Masks from more channels than the best two gained nothing.

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from gvts.errors import GvtsError
 from gvts.model.network import Network
-from gvts.model.shipped import DEFAULT_MAX_REDUCTION_DB, DEFAULT_STRENGTH
+from gvts.model.shipped import NETWORK_DEFAULTS
 from gvts.training.batches import ANALYSIS
 from gvts.training.context import LAG
 from gvts.training.network import Block, GainNetwork
@@ -90,8 +90,7 @@ def export_network(trained: GainNetwork, keep_floats: bool = False) -> Network:
         ANALYSIS,
         group,
         group * LAG if network.live else None,
-        DEFAULT_STRENGTH,
-        DEFAULT_MAX_REDUCTION_DB,
+        **NETWORK_DEFAULTS,
     )
 
 

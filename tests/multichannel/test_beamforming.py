@@ -8,10 +8,10 @@ from scipy import signal
 from support import draw_white_noise, run_examples
 
 import gvts
+from gvts.dereverberation.wpe import dereverberate
 from gvts.experiments.corpora.array_sets import SCENES, damage_channel, mix_scene
 from gvts.multichannel.channels import rank_channels
 from gvts.multichannel.stft import compute_power, compute_stft, invert_stft
-from gvts.multichannel.wpe import dereverberate
 
 DELAYS = np.array([0, 3, 7, 12])
 

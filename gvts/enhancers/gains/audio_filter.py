@@ -10,6 +10,7 @@ from gvts.enhancers.gains.buffer import GainBuffer, split_into_blocks
 from gvts.enhancers.gains.dc_offset import DcBypass
 from gvts.enhancers.gains.gain_limiter import GainLimiter
 from gvts.features.frame_buffer import FrameBuffer, Span
+from gvts.features.overlap_add import OverlapAdd
 from gvts.features.settings import AudioSettings
 
 
@@ -19,12 +20,11 @@ class AudioFilter:
         self._gains = GainBuffer(gain_stream, rate, "")
         self._dc_bypass = DcBypass(rate)
         self._hop = hop = self._gains.settings.shift
-        self._window = np.sin(np.pi * (np.arange(2 * hop) + 0.5) / (2 * hop)).astype(np.float32)  # Squares sum to 1.
+        self._transform = OverlapAdd(hop)
         self._limiter = GainLimiter(gain_stream.analysis, rate, 2 * hop, settings.max_reduction)
         # Frames are centred on the enhancer's, and start early enough for two to cover the first sample.
         self._lead = hop + -(self._gains.settings.length // 2) % hop
         self._frames = FrameBuffer(2 * hop, hop, self._lead, "constant")
-        self._overlap = np.zeros((1, hop), np.float32)
 
     def process(self, samples: Array, is_last: bool) -> Array:
         frames = self._frames
@@ -47,11 +47,6 @@ class AudioFilter:
         return self._dc_bypass.restore(np.concatenate(parts))
 
     def _filter_span(self, span: Span, log_gains: Array) -> Array:
-        hops = span.samples.reshape(-1, self._hop)[: span.frame_count + 1]
-        # With the default norm, NumPy would compute one direction in float64.
-        spectra = np.fft.rfft(np.concatenate([hops[:-1], hops[1:]], axis=1) * self._window, norm="ortho")
+        spectra = self._transform.analyse_span(span)
         spectra *= self._limiter.limit(log_gains, spectra.real**2 + spectra.imag**2)
-        frames = np.fft.irfft(spectra, norm="ortho") * self._window
-        overlaps = np.concatenate([self._overlap, frames[:, self._hop :]])
-        self._overlap = overlaps[-1:]
-        return (frames[:, : self._hop] + overlaps[:-1]).ravel()
+        return self._transform.synthesise_samples(spectra)
