@@ -33,11 +33,13 @@ class PeerOptions(Options):
     wpe: bool = make_option(False, "Run WPE first, with 10 taps, a delay of 3 and 3 iterations")
 
 
-def run_wpe(samples: Array) -> Array:
+def run_wpe(
+    samples: Array, taps: int = 10, delay: int = 3, iterations: int = 3, size: int = 512, shift: int = 128
+) -> Array:
     """The samples have shape (samples, channels)."""
-    spectra = stft(samples.T.astype(float), size=512, shift=128).transpose(2, 0, 1)
-    dereverberated = wpe_v8(spectra, taps=10, delay=3, iterations=3).transpose(1, 2, 0)
-    return istft(dereverberated, size=512, shift=128).T[: len(samples)]
+    spectra = stft(samples.T.astype(float), size, shift).transpose(2, 0, 1)
+    dereverberated = wpe_v8(spectra, taps, delay, iterations).transpose(1, 2, 0)
+    return istft(dereverberated, size, shift).T[: len(samples)]
 
 
 def run_beamformit(samples: Array, rate: int) -> Array:

@@ -1,29 +1,36 @@
-"""WER of outside recognisers on plain and on enhanced audio, from the data that `./run.sh librispeech` left.
+"""WER of outside recognisers after each front end, from the data that `./run.sh librispeech` left.
 
-It needs the `recognisers` extra, and downloads its models from Hugging Face. Recorded speech, such as sig_test, is
-taken whole. Mixed speech is taken clean, and in one of its copies from sets B and D in turn.
+It needs the `recognisers` extra, and downloads its models from Hugging Face. `vosk` and `chain` need $VOSK_MODEL, the
+directory of Vosk's small English model. `chain` gets features, and the others audio. Recorded speech, such as sig_test,
+is taken whole. Mixed speech is taken clean, in its room, and in one of its copies from sets B and D in turn.
 """
 
 import argparse
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any
 
 import torch
+import yaml
+from beamformit import run_wpe
+from chain_model import decode_features
 from denoisers import call_peer, denoise_recording
 
 import gvts
 from gvts.arrays import Array
+from gvts.audio.blocks import Audio
 from gvts.audio.reading import load_audio
 from gvts.audio.scale import FULL_SCALE, round_to_int16
-from gvts.cli.reading import Recording
+from gvts.cli.reading import ReadOptions, Recording
+from gvts.experiments.pretrained.features import FeatureConfig
 from gvts.experiments.report.wer import Bootstrap, count_errors, format_with_interval
 from gvts.kaldi.datadir import read_conditions
-from gvts.kaldi.text import read_pairs, read_transcripts
+from gvts.kaldi.text import read_pairs, read_transcripts, write_pairs
 
 RATE = 16000
 BATCH_SIZE = 16
@@ -31,6 +38,19 @@ DTYPE = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else t
 
 # From utterances to their texts; and how to spell a text, the transcript's too, before words are compared.
 Recogniser = tuple[Callable[[list[Array]], list[str]], Callable[[str], str]]
+
+
+def load_vosk() -> Recogniser:
+    import vosk
+
+    from gvts.cli.recipe.decode_vosk import transcribe_utterance
+
+    transcribe = partial(transcribe_utterance, vosk.Model(os.environ["VOSK_MODEL"]), ReadOptions(), "")
+    return lambda batch: [transcribe(Audio(samples[:, None], RATE)) for samples in batch], str.upper
+
+
+def load_chain_model() -> Recogniser:
+    return partial(decode_features, Path(os.environ["VOSK_MODEL"])), str.upper
 
 
 def load_wav2vec2() -> Recogniser:
@@ -67,6 +87,8 @@ def load_pocketsphinx() -> Recogniser:
 
 
 RECOGNISERS: dict[str, Callable[[], Recogniser]] = {
+    "chain": load_chain_model,
+    "vosk": load_vosk,
     "wav2vec2": load_wav2vec2,
     "whisper-base": partial(load_whisper, "base"),
     "whisper-small": partial(load_whisper, "small"),
@@ -74,12 +96,24 @@ RECOGNISERS: dict[str, Callable[[], Recogniser]] = {
 }
 
 
-def apply_front_end(front_end: str, samples: Array) -> Array:
+@cache
+def load_recogniser(name: str) -> Recogniser:
+    return RECOGNISERS[name]()
+
+
+def apply_front_end(front_end: str, samples: Array, gives_features: bool = False) -> Array:
     name, _, settings = front_end.partition(":")
+    options: dict[str, Any] = {key: yaml.safe_load(value) for key, value in re.findall(r"(\w+)=([^,]+)", settings)}
+    bands = FeatureConfig(Path(os.environ["VOSK_MODEL"], "conf/mfcc.conf")).options if gives_features else {}
+    if name == "gvts" and gives_features:
+        return gvts.compensate(samples, RATE, output="mfcc", **bands, **options)
     if name == "gvts":
-        options: dict[str, Any] = {key: float(value) for key, value in re.findall(r"(\w+)=([^,]+)", settings)}
-        return round_to_int16(gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, **options))
-    return samples if name == "plain" else round_to_int16(denoise_recording(name, Recording(samples, RATE)).samples)
+        samples = gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, **options)
+    elif name == "nara_wpe":
+        samples = run_wpe(samples[:, None], **options)[:, 0]
+    elif name != "plain":
+        samples = denoise_recording(name, Recording(samples, RATE)).samples
+    return gvts.compute_mfcc(round_to_int16(samples), RATE, **bands) if gives_features else round_to_int16(samples)
 
 
 def select_keys(data: Path, stride: int) -> dict[str, list[str]]:
@@ -91,7 +125,8 @@ def select_keys(data: Path, stride: int) -> dict[str, list[str]]:
         return {"recorded": [groups["A"][0] for groups in sources]}
     noisy = [groups["BD"[index % 2]][index // 2 % len(groups["B"])] for index, groups in enumerate(sources)]
     all_noisy = [key for groups in sources for key in groups["B"] + groups["D"]]
-    return {"clean": [groups["A"][0] for groups in sources], "noisy": noisy, "all-noisy": all_noisy}
+    clean, rooms = ([groups[group][0] for groups in sources] for group in "AR")
+    return {"clean": clean, "noisy": noisy, "rooms": rooms, "all-noisy": all_noisy}
 
 
 def transcribe_utterances(recogniser: Recogniser, audio: dict[str, Array]) -> dict[str, str]:
@@ -111,30 +146,39 @@ def compute_error_rates(data: Path, hypotheses: dict[str, str], normalise_text: 
     return bootstrap.compute_rates(totals, dict.fromkeys(hypotheses, "all"))["all"]
 
 
+def measure_errors(data: Path, set_name: str, keys: list[str], front_end: str, name: str) -> Array:
+    """The hypotheses are kept in the work directory, so that a run resumes."""
+    path = data.parents[1] / "recognisers" / f"{data.name}.{set_name}.{len(keys)}.{front_end}.{name}"
+    if not path.exists():
+        files = dict(read_pairs(data / "wav.scp"))
+        inputs = {
+            key: apply_front_end(front_end, load_audio(files[key]).samples[:, 0], name == "chain") for key in keys
+        }
+        path.parent.mkdir(exist_ok=True)
+        write_pairs(path, transcribe_utterances(load_recogniser(name), inputs))
+    hypotheses = dict(read_pairs(path, allow_empty=True))
+    return compute_error_rates(data, hypotheses, load_recogniser(name)[1]) + 1e-9  # No errors over none is 1.
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="such as work/librispeech/data/sig_test")
-    parser.add_argument("--recognisers", nargs="+", default=list(RECOGNISERS), choices=RECOGNISERS)
-    front_ends = ["plain", "ul-unas", "deepfilternet3", "gvts"]
-    parser.add_argument("--front-ends", nargs="+", default=front_ends, help="also gvts:strength=1,max_reduction=inf")
-    set_names = ["recorded", "clean", "noisy", "all-noisy"]
-    parser.add_argument("--sets", nargs="+", default=set_names[:3], choices=set_names)
+    parser.add_argument("--recognisers", nargs="+", default=["wav2vec2", "whisper-base"], choices=RECOGNISERS)
+    examples = "also ul-unas, nara_wpe:taps=20 or gvts:strength=1,max_reduction=.inf"
+    parser.add_argument("--front-ends", nargs="+", default=["plain", "gvts"], help=examples)
+    set_names = ["recorded", "clean", "noisy", "rooms", "all-noisy"]
+    parser.add_argument("--sets", nargs="+", default=set_names[:-1], choices=set_names)
     parser.add_argument("--stride", type=int, default=1, help="take only every Nth utterance")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
-    files = dict(read_pairs(options.data / "wav.scp"))
-    recognisers = {name: RECOGNISERS[name]() for name in options.recognisers}
-    print("| Speech | Front end | Recogniser | WER % | Ratio to the first front end |\n|---|---|---|--:|--:|")
+    print("| Speech | Recogniser | Front end | WER % | Ratio to the first front end |\n|---|---|---|--:|--:|")
     for set_name, keys in select_keys(options.data, options.stride).items():
-        baselines: dict[str, Array] = {}
-        for front_end in options.front_ends if set_name in options.sets else ():
-            audio = {key: apply_front_end(front_end, load_audio(files[key]).samples[:, 0]) for key in keys}
-            for name, recogniser in recognisers.items():
-                hypotheses = transcribe_utterances(recogniser, audio)
-                # No errors against none is a ratio of 1.
-                rates = compute_error_rates(options.data, hypotheses, recogniser[1]) + 1e-9
-                ratio = "{} [{}, {}]".format(*format_with_interval(rates / baselines.setdefault(name, rates), ".2f"))
-                print(f"| {set_name} | {front_end} | {name} | {rates[0]:.1f} | {ratio} |", flush=True)
+        for name in options.recognisers if set_name in options.sets else ():
+            baseline = measure_errors(options.data, set_name, keys, options.front_ends[0], name)
+            for front_end in options.front_ends:
+                rates = measure_errors(options.data, set_name, keys, front_end, name)
+                ratio = "{} [{}, {}]".format(*format_with_interval(rates / baseline, ".2f"))
+                print(f"| {set_name} | {name} | {front_end} | {rates[0]:.1f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,12 @@ kept in <work-dir>/strength, so that a run resumes.
 
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import torch
 from edits import run_command
 from matplotlib.figure import Figure
-from recognisers import RECOGNISERS, Recogniser, apply_front_end, compute_error_rates, transcribe_utterances
+from recognisers import apply_front_end, compute_error_rates, load_recogniser, transcribe_utterances
 
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
@@ -31,16 +30,15 @@ KALDI_MODELS = {"GMM-HMM": ("rows/MFCC", CONFIG, 16), "TDNN": ("tdnn/rows/Multi-
 SEARCH = "--search-weight=16", "--beam=12", "--max-active=1500", "--lattices=false"
 
 
-@cache
-def load_recogniser(name: str) -> Recogniser:
-    return RECOGNISERS[name]()
-
-
 def decode_with_kaldi(name: str, work: Path, data: Path, strength: float) -> dict[str, str]:
     row, config, lm_weight = KALDI_MODELS[name]
     with tempfile.TemporaryDirectory() as output:
         run_command(
-            "make_features.sh", data, output, work / config, f"gvts compensate --output=mfcc --strength={strength}"
+            "make_features.sh",
+            data,
+            output,
+            work / config,
+            f"gvts compensate --output=mfcc --strength={strength} --dereverberate=false",
         )
         run_command(
             "decode.sh",
@@ -64,7 +62,7 @@ def measure_errors(name: str, work: Path, set_name: str, strength: float) -> Arr
             write_pairs(path, decode_with_kaldi(name, work, data, strength))
         else:
             files = dict(read_pairs(data / "wav.scp"))
-            front_end = f"gvts:strength={strength},max_reduction=inf"
+            front_end = f"gvts:strength={strength},max_reduction=.inf,dereverberate=false"
             audio = {key: apply_front_end(front_end, load_audio(files[key]).samples[:, 0]) for key in keys}
             write_pairs(path, transcribe_utterances(load_recogniser(name), audio))
     hypotheses = dict(read_pairs(path, allow_empty=True))

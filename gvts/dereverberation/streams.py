@@ -38,12 +38,12 @@ class _Dereverberator:
         remove_tones(spectra, self._tone_state)
         self._history = np.concatenate([self._history, spectra.T[:, None]], axis=2)
 
-    def _consume_history(self) -> Array:
-        """Return the correlations of its frames. It keeps those that the next frames need."""
+    def _consume_history(self, tap_count: int) -> tuple[Array, Array]:
+        """Return it as so many taps need it, and its correlations. Only its end is kept, for the next frames."""
         weights = compute_weights(self._history[:, 0, self._max_lag :].copy())
-        correlations = compute_correlations(self._history, weights, self.tap_count, self.delay)
+        history = np.ascontiguousarray(self._history[:, :, self.tap_count - tap_count :])
         self._history = self._history[:, :, -self._max_lag :]
-        return correlations
+        return history, compute_correlations(history, weights, tap_count, self.delay)
 
     def _predict_samples(self, history: Array, filters: Array, delay: int) -> Array:
         return self._transform.synthesise_samples(predict_reverberation(history, filters, delay)[:, 0].T)
@@ -56,6 +56,7 @@ class OfflineDereverberator(_Dereverberator):
     tap_count = 30
     delay = 1
     precision = 20.0
+    _FRAMES_PER_TAP = 10  # More taps gain nothing on a short utterance.
     _PIECE_FRAMES = 625
     _MIN_LAST_PIECE_FRAMES = 210
 
@@ -76,9 +77,10 @@ class OfflineDereverberator(_Dereverberator):
         return np.concatenate(parts)
 
     def _process_piece(self, end_frame: int) -> Array:
+        tap_count = min(math.ceil((end_frame - self._frames.next_frame) / self._FRAMES_PER_TAP), self.tap_count)
         self._extend_history(end_frame)
-        history = self._history
-        filters = solve_filters(self._consume_history(), 1, self.precision)
+        history, correlations = self._consume_history(tap_count)
+        filters = solve_filters(correlations, 1, self.precision)
         reverberation = self._predict_samples(history, filters, self.delay)
         samples, self._pending = np.split(self._pending, [len(reverberation)])
         output = (samples - reverberation[: len(samples)])[self._discard_count :]
@@ -121,5 +123,5 @@ class LiveDereverberator(_Dereverberator):
     def _update_filters(self) -> None:
         decay = 1 - self._UPDATE_FRAMES / self._MEMORY_FRAMES
         self._correlations *= decay
-        self._correlations += self._consume_history()
+        self._correlations += self._consume_history(self.tap_count)[1]
         self._filters = solve_filters(self._correlations, 1, self.precision)

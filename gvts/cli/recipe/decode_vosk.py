@@ -18,7 +18,7 @@ with require_extra("vosk"):
 _CHUNK_SAMPLES = 4000  # As in Vosk's examples. Its endpoints and i-vectors depend on this.
 
 
-def _transcribe_utterance(model: vosk.Model, options: ReadOptions, key: str, audio: Audio) -> str:
+def transcribe_utterance(model: vosk.Model, options: ReadOptions, key: str, audio: Audio) -> str:
     samples = round_to_int16(select_channel(key, audio, options).samples)
     recogniser = vosk.KaldiRecognizer(model, audio.rate)
     results = []
@@ -36,7 +36,7 @@ def run(line: CommandLine) -> None:
         model = vosk.Model(model_directory)
     except Exception as error:  # It raises no narrower type.
         raise GvtsError(f"Vosk cannot load {model_directory}: {error}") from None
-    transcribe = partial(_transcribe_utterance, model, options)
+    transcribe = partial(transcribe_utterance, model, options)
     write_pairs(target, dict(EntryLoop(source, options).map(transcribe, read_audio_entries(source, options))))
 
 
