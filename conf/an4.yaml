@@ -16,11 +16,11 @@ rows:
   - {name: gVTS2-shipped, features: gvts compensate --method=gvts2, frozen: gMFCC-0.05, optional: true}
 
   # The shipped model, which was not trained on AN4, before the MFCC row's own acoustic model
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
-  - {name: full, label: "gvts base-4, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
-  - {name: default-retrained, label: "gvts base-4, retrained", features: gvts compensate --output=mfcc, optional: true}
-  - {name: default-gMFCC, label: "gvts base-4, gMFCC", features: gvts compensate, optional: true}
-  - {name: default-Multi2, label: "gvts base-4, Multi2", features: gvts compensate --output=mfcc, train: multi2, optional: true}
+  - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: full, label: "gvts base-5, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
+  - {name: default-retrained, label: "gvts base-5, retrained", features: gvts compensate --output=mfcc, optional: true}
+  - {name: default-gMFCC, label: "gvts base-5, gMFCC", features: gvts compensate, optional: true}
+  - {name: default-Multi2, label: "gvts base-5, Multi2", features: gvts compensate --output=mfcc, train: multi2, optional: true}
   # The same after `gvts train` on AN4's clean speech. It needs: .venv/bin/pip install -e ".[train]"
   - {name: fine-tuned, features: gvts compensate --output=mfcc, trainer: gvts train, frozen: MFCC, optional: true}
 

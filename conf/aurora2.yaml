@@ -29,6 +29,6 @@ rows:
   - {name: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands}
   - {name: gVTS1, features: gvts compensate --method=gvts1, model: --alpha=0.05, frozen: gMFCC-0.05}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC-0.05}
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC}
   - {name: MFCC-Multi, features: gvts compute-mfcc, train: multi}
-  - {name: default-Multi, label: "gvts base-4, Multi", features: gvts compensate --output=mfcc, train: multi}
+  - {name: default-Multi, label: "gvts base-5, Multi", features: gvts compensate --output=mfcc, train: multi}

@@ -64,4 +64,4 @@ rows:
     model: --alpha=0.05
     frozen: gMFCC-0.05-Clean
     published: {A: 6.5, B: 20.3, C: 14.4, D: 34.2, Ave1: 24.9, Ave2: 18.9, Ratio: 0.66}
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC-Clean}
+  - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC-Clean}

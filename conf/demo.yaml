@@ -8,7 +8,7 @@ rows:
   - {name: gMFCC, features: gvts compute-gmfcc}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: "", frozen: gMFCC}
   - name: default
-    label: gvts base-4
+    label: gvts base-5
     features: gvts compensate --output=mfcc
     frozen: MFCC
     footnote: >

@@ -23,17 +23,19 @@ rows:
   - {name: gVTS2, label: gVTS2-0.05-3, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC-0.05, published: {Ratio: 0.66}}
 
   # Beyond the paper, with no network
+  - {name: gVTS2-WPE, label: "gVTS2, dereverberated", features: gvts compensate --method=gvts2 --dereverberate, frozen: gMFCC-0.05, optional: true}
+  - {name: WPE, label: Dereverberation alone, features: gvts compensate --method=none --output=mfcc, frozen: MFCC, optional: true}
   - {name: gVTS2-MFCC, features: gvts compensate --method=gvts2 --output=mfcc, frozen: MFCC, optional: true}
   - {name: gVTS2-tracking, features: gvts compensate --method=gvts2 --noise-estimator=tracking, frozen: gMFCC-0.05, optional: true}
   - {name: HMM, features: gvts compensate --method=hmm --gmn, model: --alpha=0.075, optional: true}
   - {name: HMM-Multi2, features: gvts compensate --method=hmm --gmn, model: --alpha=0.075, train: multi2, optional: true}
 
   # The shipped model, before the MFCC row's own acoustic model; and then with one that is trained on its output
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
-  - {name: default-retrained, label: "gvts base-4, retrained", features: gvts compensate --output=mfcc, optional: true}
+  - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: default-retrained, label: "gvts base-5, retrained", features: gvts compensate --output=mfcc, optional: true}
   - {name: fast, label: gvts fast-1, features: gvts compensate --output=mfcc fast-1, frozen: MFCC, optional: true}
-  - {name: full, label: "gvts base-4, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
-  - {name: live, label: gvts live-3, features: gvts compensate --live --output=mfcc, frozen: MFCC, optional: true}
+  - {name: full, label: "gvts base-5, strength 1", features: gvts compensate --output=mfcc --strength=1, frozen: MFCC, optional: true}
+  - {name: live, label: gvts live-4, features: gvts compensate --live --output=mfcc, frozen: MFCC, optional: true}
   - {name: audio, label: gvts enhance, audio: gvts enhance, frozen: MFCC, optional: true}
   - {name: audio-full, label: "gvts enhance, no limit", audio: gvts enhance --strength=1 --max-reduction=inf, frozen: MFCC, optional: true}
 

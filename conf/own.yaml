@@ -6,7 +6,7 @@ rows:
   - {name: gMFCC, features: gvts compute-gmfcc --alpha=0.05}
   - {name: gVTS1, features: gvts compensate --method=gvts1, model: --alpha=0.05, frozen: gMFCC}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC}
-  - {name: default, label: gvts base-4, features: gvts compensate --output=mfcc, frozen: MFCC}
-  - {name: default-retrained, label: "gvts base-4, retrained", features: gvts compensate --output=mfcc}
+  - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC}
+  - {name: default-retrained, label: "gvts base-5, retrained", features: gvts compensate --output=mfcc}
   # It needs: .venv/bin/pip install -e ".[train]"
   - {name: fine-tuned, features: gvts compensate --output=mfcc, trainer: gvts train, frozen: MFCC, optional: true}

@@ -120,8 +120,9 @@ def resolve_audio_settings(
 
 
 def _resolve_dereverberation(model: CleanModel, method: str, user_options: dict[str, Any]) -> bool:
-    """The VTS methods stay the paper's by default, and a strength of 0 changes nothing."""
-    is_recorded = method == "network" and model.get_network().dereverberates and user_options.get("strength") != 0
+    """The VTS methods stay the paper's by default. A strength or a limit of 0 asks for no change."""
+    is_disabled = 0 in (user_options.get("strength"), user_options.get("max_reduction"))
+    is_recorded = method == "network" and model.get_network().dereverberates and not is_disabled
     return bool(user_options.get("dereverberate", is_recorded or method == "none"))
 
 

@@ -11,6 +11,7 @@ import av
 import kaldiio
 import numpy as np
 import soundfile
+from scipy import signal
 
 from gvts.audio.scale import round_to_int16
 from gvts.cli.main import RECIPE_TOOLS, TOOLS, run
@@ -129,6 +130,13 @@ def draw_white_noise(samples, snr_db):
 
 def add_noise(samples, snr_db=10):
     return round_to_int16(samples + draw_white_noise(samples, snr_db))
+
+
+def add_reverberation(samples, rt60=0.6, seed=0):
+    time = np.arange(int(16000 * rt60)) / 16000
+    response = 0.06 * np.random.default_rng(seed).normal(size=len(time)) * 1000 ** (-time / rt60)
+    response[0] = 1
+    return signal.fftconvolve(samples, response)[: len(samples)] / np.linalg.norm(response)
 
 
 def concatenate_at_equal_rms(utterances):

@@ -89,13 +89,13 @@ def test_mfcc_takes_kaldis_defaults_and_the_rest_the_models(training, wav_scp):
 
 def test_shipped_model_is_found_by_name(wav_scp):
     assert_tables_close(
-        compute_gvts_features("compensate", "base-4", wav_scp), compute_gvts_features("compensate", wav_scp)
+        compute_gvts_features("compensate", "base-5", wav_scp), compute_gvts_features("compensate", wav_scp)
     )
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
 @pytest.mark.parametrize("output", ["gmfcc", "mfcc", "fbank", "plp", "audio"])
-@pytest.mark.parametrize("method", ["gvts1", "gvts2", "hmm", "network"])
+@pytest.mark.parametrize("method", ["gvts1", "gvts2", "hmm", "network", "none"])
 def test_command_and_library_agree(method, output, rate, samples):
     """Both give the same result, or both refuse. The command is told the rate unless the audio selects a GMM."""
     noisy = round_to_int16(signal.resample_poly(1.0 * add_noise(samples[:24000]), rate, 16000))

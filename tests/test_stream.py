@@ -60,7 +60,7 @@ def test_output_does_not_depend_on_chunk_sizes(rate, options, samples):
 def test_with_a_gain_of_one_a_stream_gives_the_plain_features(options, samples, monkeypatch):
     monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands, memory: (0 * log_bands, memory))
     for length in (900, 1234, 16000):
-        actual = run_stream(samples[:length], [100] * 200, output="mfcc", seed="id", **options)
+        actual = run_stream(samples[:length], [100] * 200, output="mfcc", seed="id", dereverberate=False, **options)
         np.testing.assert_allclose(actual, gvts.compute_mfcc(samples[:length], 16000, seed="id", **options), atol=2e-3)
 
 

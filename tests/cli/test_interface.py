@@ -24,7 +24,7 @@ def test_version_is_consistent(capsys):
 @pytest.mark.parametrize(
     ("model", "expected_lines"),
     [
-        ([], ["Shipped as: base-4", "for whole utterances", "model gmm8k-1, alpha 0.05"]),
+        ([], ["Shipped as: base-5", "for whole utterances", "model gmm8k-1, alpha 0.05"]),
         (["live-1"], ["Shipped as: live-1", "4 frames behind"]),
         ([ROOT / "tests/data/format1.gvts"], ["Shipped as: none", "Format:     1", "0.05, with GMN", "hmm (the"]),
         ([ROOT / "tests/data/format2.gvts"], ["Format:     2", "refines"]),

@@ -9,6 +9,7 @@ import pytest
 from scipy import fft, signal
 from support import (
     add_noise,
+    add_reverberation,
     assert_tables_close,
     compute_distance,
     compute_gvts_features,
@@ -46,13 +47,6 @@ def compute_distance_ratio(held_out, degrade, rate=16000, **options):
     return enhanced / plain
 
 
-def add_reverberation(samples, rt60=0.6):
-    time = np.arange(int(16000 * rt60)) / 16000
-    response = 0.06 * np.random.default_rng(0).normal(size=len(time)) * 1000 ** (-time / rt60)
-    response[0] = 1
-    return signal.fftconvolve(samples, response)[: len(samples)] / np.linalg.norm(response)
-
-
 @pytest.mark.parametrize(
     ("tool", "options"),
     [
@@ -66,7 +60,7 @@ def add_reverberation(samples, rt60=0.6):
 )
 def test_with_a_gain_of_one_the_features_are_kaldis(tool, options, wav_scp, monkeypatch):
     monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (0 * log_bands, []))
-    actual = compute_gvts_features("compensate", f"--output={tool}", "--dither=0", *options.split(), wav_scp)
+    actual = compute_gvts_features("compensate", f"--output={tool}", "--dither=0", *options.split(), "base-4", wav_scp)
     assert_tables_close(actual, compute_kaldi_features(f"compute-{tool}-feats --dither=0 {options} {wav_scp}"), 0.01)
 
 
@@ -85,7 +79,7 @@ def test_gains_match_an_equivalent_filter(options, monkeypatch):
     response = np.abs(signal.freqz(taps, 1, compute_band_edges(network.analysis)[1:-1], fs=16000)[1])
     log_gains = 2 * np.log(np.outer(envelope[200:-199:160], response), dtype=np.float32)
     monkeypatch.setattr(Network, "compute_gains", lambda *_: (log_gains, []))
-    actual = compute_enhanced_bands(noise, strength=1, use_energy=True, **options)
+    actual = compute_enhanced_bands(noise, strength=1, dereverberate=False, use_energy=True, **options)
     power, energy = get_band_analyser(settings).analyse_utterance(signal.lfilter(taps, 1, noise) * envelope)
     assert np.abs(actual[:, 1:] - np.log(power))[3:-3].mean() < 0.1
     assert np.abs(actual[:, 0] - np.log(energy))[3:-3].mean() < 0.1

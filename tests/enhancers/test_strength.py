@@ -32,9 +32,9 @@ def test_strength_of_zero_changes_nothing(live, noisy):
 @pytest.mark.parametrize("strength", [0.3, 1])
 def test_strength_multiplies_the_log_gain(strength, noisy, monkeypatch):
     monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (np.full_like(log_bands, -8), []))
-    actual = gvts.compensate(noisy, 16000, output="fbank", strength=strength) - gvts.compute_fbank(noisy, 16000)
+    actual = gvts.compensate(noisy, 16000, "base-4", output="fbank", strength=strength) - gvts.compute_fbank(noisy, 16000)
     np.testing.assert_allclose(actual, -8 * strength, atol=1e-3)
-    enhanced = gvts.enhance(noisy / 32768, 16000, strength=strength, max_reduction=np.inf)
+    enhanced = gvts.enhance(noisy / 32768, 16000, "base-4", strength=strength, max_reduction=np.inf)
     # The difference removes the DC offset, which bypasses the gain.
     assert 2 * np.log(np.diff(enhanced).std() * 32768 / np.diff(1.0 * noisy).std()) == pytest.approx(
         -8 * strength, abs=0.05
@@ -42,16 +42,16 @@ def test_strength_multiplies_the_log_gain(strength, noisy, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "source", "live"), [("base-4", "base-3", False), ("live-3", "live-2", True)])
-def test_defaults_are_the_earlier_weights_with_recorded_settings(name, source, live, noisy):
+def test_derived_models_are_the_earlier_weights_with_recorded_settings(name, source, live, noisy):
     model = gvts.CleanModel.load(name)
     assert model.network.graph is gvts.CleanModel.load(source).network.graph
     model.save("saved.gvts")
-    for reference in (None, "saved.gvts"):
+    for reference in (name, "saved.gvts"):
         expected = gvts.compensate(noisy, 16000, source, live=live, strength=0.7)
         np.testing.assert_array_equal(gvts.compensate(noisy, 16000, reference, live=live), expected)
         expected = gvts.enhance(noisy, 16000, source, live=live, strength=0.7, max_reduction=22)
         np.testing.assert_array_equal(gvts.enhance(noisy, 16000, reference, live=live), expected)
-    expected = gvts.enhance(noisy, 16000, live=live, strength=1, max_reduction=18)
+    expected = gvts.enhance(noisy, 16000, name, live=live, strength=1, max_reduction=18)
     np.testing.assert_array_equal(gvts.enhance(noisy, 16000, source, live=live), expected)
 
 

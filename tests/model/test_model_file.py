@@ -101,7 +101,7 @@ def test_graph_is_never_parsed_in_the_runtimes_other_format():
 def test_bad_models_are_named(small, wav_scp):
     old = CleanModel.load(ROOT / "tests/data/format2.gvts")
     for content, cause in (
-        (rewrite_model(small, {"version": 5}), "format 5 is newer"),
+        (rewrite_model(small, {"version": 6}), "format 6 is newer"),
         (rewrite_model(small, {"domain": "bands"}), "gmm.means has shape (4, 5), expected (4, 8)"),
         (rewrite_model(small, {"settings": {"num_mel_bins": 10**9}}), "must lie between"),
         (

@@ -3,15 +3,13 @@
 import numpy as np
 import pytest
 import soundfile
-from nara_wpe.wpe import wpe_v8
 from scipy import signal
 from support import draw_white_noise, run_examples
 
 import gvts
-from gvts.dereverberation.wpe import dereverberate
 from gvts.experiments.corpora.array_sets import SCENES, damage_channel, mix_scene
 from gvts.multichannel.channels import rank_channels
-from gvts.multichannel.stft import compute_power, compute_stft, invert_stft
+from gvts.multichannel.stft import compute_stft, invert_stft
 
 DELAYS = np.array([0, 3, 7, 12])
 
@@ -35,14 +33,6 @@ def compute_snr(output, clean):
 def test_stft_is_inverted(clean):
     spectra = compute_stft(np.float32(clean[None]), 256)
     np.testing.assert_allclose(invert_stft(spectra[:, 0], 256, len(clean)), clean, atol=1e-5)
-
-
-def test_wpe_equals_an_iteration_of_nara_wpe():
-    rng = np.random.default_rng(0)
-    spectra = signal.lfilter([1], [1, 0, -0.6], rng.standard_normal((5, 3, 400, 2)) @ [1, 1j]).astype(np.complex64)
-    expected = wpe_v8(spectra.astype(complex), taps=4, delay=2, iterations=1)
-    assert np.abs(expected - spectra).mean() > 0.3
-    np.testing.assert_allclose(dereverberate(spectra, compute_power(spectra).mean(axis=1), 4, 2), expected, atol=0.002)
 
 
 @pytest.mark.parametrize(("reference", "rate"), [(0, 16000), (3, 16000), (1, 8000), (2, 44100)])

@@ -24,6 +24,8 @@ class RowBuilder:
                 self._build_feature_row("features", "enhanced features"),
                 self._build_feature_row("features-0.5", "features, strength 0.5", "--strength=0.5"),
                 self._build_feature_row("features-1", "features, strength 1", "--strength=1"),
+                self._build_feature_row("dereverberated", "dereverberation alone", "--method=none"),
+                self._build_feature_row("no-dereverberation", "features, no dereverberation", "--dereverberate=false"),
                 self._build_feature_row("live", "live features", "--live"),
                 self._build_feature_row("gVTS2", "gVTS2", "--method=gvts2", "--keep-level"),
             ]
@@ -36,6 +38,8 @@ class RowBuilder:
                 self._build_audio_row(
                     "audio-0.5", "audio, strength 0.5, no limit", "--strength=0.5", "--max-reduction=inf"
                 ),
+                self._build_audio_row("dereverberated", "dereverberation alone", "--method=none"),
+                self._build_audio_row("no-dereverberation", "audio, no dereverberation", "--dereverberate=false"),
                 self._build_audio_row("live", "live audio", "--live"),
                 self._build_audio_row("gVTS2", "gVTS2 audio", "--method=gvts2"),
             ]
@@ -60,7 +64,7 @@ class RowBuilder:
         assert self.config
         command = ["gvts", "compensate", *options]
         script_options = ["--output", self.config.kind]
-        if all(option.startswith("--strength=") for option in options):
+        if all(option.startswith(("--strength=", "--dereverberate=", "--method=none")) for option in options):
             script_options += options
         else:
             script_options += ["--front-end", " ".join(command)]
