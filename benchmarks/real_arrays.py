@@ -1,8 +1,8 @@
-"""Beamformers on two real array clips, each against its close-talking channel.
+"""Beamformers on real array clips, each against its close-talking channel.
 
-Usage: real_arrays.py <GSC_beamforming checkout> <distant_speech_recognition checkout>
-They are github.com/jgarciagimenez/GSC_beamforming and github.com/kkumatani/distant_speech_recognition.
-beamformit.py says how to name that program.
+Usage: real_arrays.py <directory of the 15-channel clips> <distant_speech_recognition checkout>
+The first is macros/signals of github.com/sergiozc/multichannel-signal-enhancement, and the second is from
+github.com/kkumatani. beamformit.py says how to name that program.
 """
 
 import sys
@@ -28,15 +28,16 @@ METHODS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def load_clips(line_array: Path, kinect: Path) -> Iterator[tuple[Array, Array]]:
-    """The array's (samples, channels), and the close-talking (samples,)."""
-    stem = line_array / "RETO2016_TOOLS/signals/an103-mtms"
-    array, close = (np.fromfile(f"{stem}-{name}.adc", ">i2", offset=ADC_HEADER_BYTES) for name in ("arr4A", "senn4"))
-    yield array.reshape(-1, 15).astype(float), close.astype(float)
+def load_clips(line_array: Path, kinect: Path) -> Iterator[tuple[str, Array, Array]]:
+    """A name, the array's (samples, channels), and the close-talking (samples,)."""
+    for path in sorted(line_array.glob("*-arr4A.adc")):
+        paths = path, path.with_name(path.name.replace("arr4A", "senn4"))
+        array, close = (np.fromfile(name, ">i2", offset=ADC_HEADER_BYTES).astype(float) for name in paths)
+        yield f"`{path.name[:5]}`, 15 channels", array.reshape(-1, 15), close
     directory = kinect / "btk20_src/unit_test/data/CMU/R1/M1005"
     channels = [load_audio(path).samples for path in sorted(directory.glob("KINECT/RAW/segmented/*_c?.wav"))]
     close = load_audio(directory / "CTM/segmented/U1001_1M_16k_b16_sync.wav").samples[:, 0]
-    yield np.hstack(channels).astype(float), close.astype(float)
+    yield "Kinect, 4 channels", np.hstack(channels).astype(float), close.astype(float)
 
 
 def compute_distance(samples: Array, close: Array) -> float:
@@ -49,10 +50,9 @@ def compute_distance(samples: Array, close: Array) -> float:
 
 
 def main(line_array: Path, kinect: Path) -> None:
-    clips = list(load_clips(line_array, kinect))
-    print("| Method | 15 channels | Kinect, 4 channels |\n|---|--:|--:|")
-    for name, method in METHODS.items():
-        print(f"| {name} |", *(f"{compute_distance(method(array), close):.1f} |" for array, close in clips), flush=True)
+    print("| Clip |", " | ".join(METHODS), "|\n|---" + "|--:" * len(METHODS) + "|")
+    for name, array, close in load_clips(line_array, kinect):
+        print(f"| {name} |", *(f"{compute_distance(run(array), close):.1f} |" for run in METHODS.values()), flush=True)
 
 
 if __name__ == "__main__":

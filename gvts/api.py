@@ -5,6 +5,7 @@ Keyword options are those of the command, with underscores: `num_mel_bins=40` is
 by default 32768 for int16 and 1 for floats. Other types need it.
 """
 
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -177,6 +178,7 @@ def beamform(
     """From a microphone array (samples, channels) to (samples,), of the same type and scale.
 
     The result has the timing and the speech level of the reference channel. -1 selects the best one.
+    A warning names each channel that is left out.
     """
     from gvts.multichannel.stream import ArrayStream  # Other functions do without the import of SciPy.
 
@@ -187,6 +189,8 @@ def beamform(
     stream = ArrayStream(resolve_model_and_name(model)[0], sample_rate, samples.shape, reference_channel)
     blocks = np.array_split(samples, len(samples) // BLOCK_FRAMES + 1)
     outputs = [stream.process(np.multiply(block, factor, dtype=np.float32), block is blocks[-1]) for block in blocks]
+    for message in stream.list_warnings():
+        warnings.warn(message, stacklevel=2)
     return convert_to_dtype(np.concatenate(outputs)[:, 0] / factor, samples.dtype)
 
 

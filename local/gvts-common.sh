@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Errors, options and job splitting for every script. Installed with the package, for make_gmfcc.sh.
+# Errors, options and job splitting for every script. Installed with the package, for the drop-in scripts.
 
 die() {
   echo "${0##*/}: error: $*" >&2
@@ -31,6 +31,17 @@ parse_options() {
     [[ $_known == *" ${_name//-/_} "* ]] || die "unknown option --$_name; see --help"
     printf -v "${_name//-/_}" %s "$_value"
   done
+}
+
+# A Kaldi recipe's path.sh finds run.pl and Kaldi. Few are written for strict shells, and some replace the PATH.
+source_path_sh() {
+  [[ -f path.sh ]] || return 0
+  local original_path=$PATH
+  set +euo pipefail
+  # shellcheck source=/dev/null
+  source ./path.sh
+  set -euo pipefail
+  export LC_ALL=C PATH=${original_path%%:*}:$PATH:$original_path
 }
 
 require_count() { [[ $2 =~ ^[1-9][0-9]{0,4}$ ]] || die "$1 must be a whole number from 1, not '$2'"; }

@@ -24,18 +24,10 @@
 #   --write-utt2num-frames BOOL, --write-utt2dur BOOL   (true)
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-if [[ -f path.sh ]]; then
-  # It finds run.pl and Kaldi. Few are written for strict shells, and some replace the PATH.
-  found=$PATH
-  set +euo pipefail
-  # shellcheck source=/dev/null
-  source ./path.sh
-  set -euo pipefail
-  PATH=$PATH:$found
-fi
 export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
 # shellcheck source=local/gvts-common.sh
 source gvts-common.sh
+source_path_sh
 
 nj=4 cmd=gvts-run.sh method='' alpha='' strength='' dereverberate='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
 pitch_config='' pitch_postprocess_config='' paste_length_tolerance=2 enhance_pitch=false
@@ -52,7 +44,7 @@ output=${output,,}
 [[ -n $pitch_config || $pitch_postprocess_config$enhance_pitch == false ]] || die "the pitch options need --pitch-config"
 ((${#arguments[@]} >= 1 && ${#arguments[@]} <= 3)) || die "expected <data-dir> [<log-dir> [<feat-dir>]]; see --help"
 require_count --nj "$nj"
-data=${arguments[0]} logs=${arguments[1]:-${arguments[0]}/log} store=${arguments[2]:-${arguments[0]}/data}
+data=${arguments[0]} logs=${arguments[1]:-${arguments[0]}/log} feature_directory=${arguments[2]:-${arguments[0]}/data}
 kind=mfcc config=$mfcc_config$fbank_config$plp_config
 [[ $output != fbank && $output != plp ]] || kind=$output
 [[ $config == "$mfcc_config" || $config == "$fbank_config" || $config == "$plp_config" ]] || die "give one config file"
@@ -62,14 +54,14 @@ model_file=$model
 for file in "$data/wav.scp" ${model_file:+"$model_file"} ${config:+"$config"} ${pitch_config:+"$pitch_config"}; do
   [[ -f $file ]] || die "no such file: $file"
 done
-name=$(basename "$(realpath "$data")") store=$(realpath -m "$store")
-require_plain_paths "$name" "$data" "$logs" "$store" "$model" "$config" "$pitch_config" "$pitch_postprocess_config"
-mkdir -p "$logs" "$store"
+name=$(basename "$(realpath "$data")") feature_directory=$(realpath -m "$feature_directory")
+require_plain_paths "$name" "$data" "$logs" "$feature_directory" "$model" "$config" "$pitch_config" "$pitch_postprocess_config"
+mkdir -p "$logs" "$feature_directory"
 
 # Each run has its own archives, so that a backup of feats.scp still opens, and a failed run changes nothing.
 # The name is never used again, as the jobs of a killed run may still write to it.
-out=$store/gmfcc_$name.$(make_run_number)
-mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot write in $store"
+out=$feature_directory/gmfcc_$name.$(make_run_number)
+mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot write in $feature_directory"
 tmp=$out/tmp
 mkdir "$tmp"
 storage_links=()
@@ -112,9 +104,9 @@ parts=$(split_list "$list" "$nj" "$tmp/list" "${spk2utt#*:}")
 
 # utils/create_split_dir.pl makes storage/1, storage/2... to spread the archives over several disks.
 disks=0
-while [[ -d $store/storage/$((disks + 1)) ]]; do ((++disks)); done
+while [[ -d $feature_directory/storage/$((disks + 1)) ]]; do ((++disks)); done
 for ((job = 1; disks && job <= parts; job++)); do
-  storage_links+=("$store/storage/$(((job - 1) % disks + 1))/${out##*/}.$job.ark")
+  storage_links+=("$feature_directory/storage/$(((job - 1) % disks + 1))/${out##*/}.$job.ark")
   ln -s "${storage_links[-1]}" "$out/feats.$job.ark"
 done
 

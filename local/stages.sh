@@ -76,7 +76,7 @@ read_code_digests() {
   kaldi=$(command -v gmm-est)
   digests=$(compute_code_digests "$cli/recipe/prepare.py" \
     "$common local/run_outside.sh $cli/recipe/copy_audio.py" \
-    "$cli/compute.py $cli/compensate.py $cli/enhance/tool.py $cli/cmvn.py" \
+    "$cli/compute.py $cli/compensate.py $cli/enhance/tool.py $cli/beamform/tool.py $cli/cmvn.py" \
     "$cli/train.py $cli/recipe/simulate.py" \
     "$common local/make_features.sh local/make_gmfcc.sh local/simulate_features.sh local/run_outside.sh $cli/recipe/copy_audio.py" \
     "$common local/train_model.sh local/model_input.sh $cli/cmvn.py" \

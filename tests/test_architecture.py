@@ -65,7 +65,7 @@ def test_imports_have_no_cycle():
     ("package", "expected"),
     [
         ("gvts.model.format2", {"gvts.model.clean_model"}),
-        ("gvts.multichannel", {"gvts.api", "gvts.cli.beamform"}),
+        ("gvts.multichannel", {"gvts.api", "gvts.cli.beamform.job"}),
         ("gvts.enhancers.hmm", {"gvts.enhancers.registry", "gvts.training.speech_hmm"}),
     ],
 )

@@ -14,7 +14,7 @@ from gvts.version import VERSION
 TOOLS = {
     "compensate": ("compensate", "TOOL", "features cleaned of noise, channel and room"),
     "enhance": ("enhance.tool", "TOOL", "audio with less noise and reverberation, for any recogniser"),
-    "beamform": ("beamform", "TOOL", "one channel from a microphone array"),
+    "beamform": ("beamform.tool", "TOOL", "one channel from a microphone array"),
     "compute-fbank": ("compute", "FBANK", "mel filter banks, as Kaldi computes them"),
     "compute-mfcc": ("compute", "MFCC", "MFCCs, as Kaldi computes them"),
     "compute-plp": ("compute", "PLP", "PLP cepstra, as Kaldi computes them"),

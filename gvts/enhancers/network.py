@@ -42,8 +42,11 @@ class NetworkEnhancer:
         _ = self._network.session  # A graph that cannot load fails here, and not at each utterance.
 
     def open_gain_stream(self) -> GainStream:
-        stream_type = StreamingInference if self._network.is_causal else ChunkedInference
-        return stream_type(self._network, self._strength)
+        return open_network_stream(self._network, self._strength)
+
+
+def open_network_stream(network: Network, strength: float) -> GainStream:
+    return (StreamingInference if network.is_causal else ChunkedInference)(network, strength)
 
 
 class ChunkedInference:

@@ -1,12 +1,14 @@
 """The whole method: select the channels, find the speech, dereverberate and beamform."""
 
+from functools import cache
+
 import numpy as np
 from scipy import fft
 
 from gvts.arrays import Array
 from gvts.dereverberation.wpe import dereverberate
 from gvts.model.network import Network
-from gvts.multichannel.channels import rank_channels
+from gvts.multichannel.channels import Selection, select_channels
 from gvts.multichannel.masks import estimate_mask
 from gvts.multichannel.mvdr import apply_mvdr
 from gvts.multichannel.stft import compute_power, compute_stft, invert_stft
@@ -24,8 +26,8 @@ _BINS_PER_GROUP = 32  # Bins are independent, and a small group stays in the CPU
 
 def beamform_utterance(
     samples: Array, rate: float, network: Network, preferred_reference: int = -1
-) -> tuple[Array, int]:
-    """From float32 (channels, samples) on the 16-bit scale to (samples,), and the index of the reference channel.
+) -> tuple[Array, int, Selection]:
+    """From float32 (channels, samples) on the 16-bit scale to (samples,), the reference, and the usable channels.
 
     The reference is `preferred_reference` if that channel is usable, and otherwise the best one.
     """
@@ -34,13 +36,15 @@ def beamform_utterance(
     frame_count = spectra.shape[2]
     max_coefficient_count = frame_count // _FRAMES_PER_COEFFICIENT
 
-    ranked = rank_channels(samples, spectra, rate).tolist()
+    estimate_channel_mask = cache(lambda channel: estimate_mask(samples[channel], rate, network, hop, frame_count))
+    selection = select_channels(spectra, rate, estimate_channel_mask)
+    ranked = selection.channels
     reference = preferred_reference if preferred_reference in ranked else ranked[0]
     channels = [reference, *(channel for channel in ranked if channel != reference)][:max_coefficient_count]
     if len(channels) < 2 or not samples[reference].any():
-        return samples[reference], reference
+        return samples[reference], reference, selection
 
-    mask = estimate_mask(samples[ranked[:_MASK_CHANNEL_COUNT]], rate, network, hop, frame_count)
+    mask = np.mean([estimate_channel_mask(channel) for channel in ranked[:_MASK_CHANNEL_COUNT]], axis=0)
     spectra = match_speech_levels(spectra[:, channels], mask)
     variances = estimate_variances(spectra, mask)
     tap_count = min(min(max_coefficient_count, _MAX_WPE_COEFFICIENTS) // len(channels), _MAX_WPE_TAPS)
@@ -49,7 +53,7 @@ def beamform_utterance(
         bins = slice(start, start + _BINS_PER_GROUP)
         dry = dereverberate(spectra[bins], variances[bins], tap_count, _WPE_DELAY) if tap_count else spectra[bins]
         output[bins] = apply_mvdr(dry, mask[bins], variances[bins], reference=0)
-    return invert_stft(output, hop, samples.shape[1]), reference
+    return invert_stft(output, hop, samples.shape[1]), reference, selection
 
 
 def match_speech_levels(spectra: Array, mask: Array) -> Array:

@@ -1,40 +1,108 @@
-"""Which channels to use, and which of them is best."""
+"""Which channels to use: those that carry the same speech as most of the others.
+
+Channels are compared by their envelopes in a few bands, which the delays within an array do not change. Envelopes
+are in dB, and have shape (channels, bands, frames).
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gvts.arrays import Array
 from gvts.multichannel.stft import compute_power
 
-_BAND_EDGES_HZ = 150, 400, 800, 1300, 2000, 2800, 3800
-_MAX_CLIPPED_FRACTION = 0.005
-_MAX_ATTENUATION_DB = 30  # Below the loudest channel
-_MAX_TREBLE_LOSS_DB = 12  # Of the top band over the bottom band, below the median channel
-_MIN_MODULATION_RATIO = 0.3  # To the best channel. Hum or hiss alone has far less.
+_BAND_EDGES_HZ = 150, 400, 800, 1300, 2000, 2800, 3800, 5200, 7000
+_LOUD_QUANTILE = 0.8  # Of the frames by which gains are compared
+_NOISE_QUANTILE = 0.3
+_MAX_RANGE_DB = 45  # Below the peak. Faults down there do no harm.
+_WINDOW_FRAMES = 16  # A quarter of a second
+# Two channels agree up to this multiple of the array's typical distance, within these limits in dB.
+_DISTANCE_FACTOR = 1.5
+_DISTANCE_LIMITS = 4.0, 10.0
+_PAIR_DISTANCE = 4.0  # Taken as typical of two channels, whose own distance may be that of a fault
+_MIN_SPEECH_RISE_DB = 6
+_MIN_SPEECH_BANDS = 3
+_MIN_SPEECH_FRAMES = 30
+_MIN_SHARED_CORRELATION = 0.5
 
 
-def rank_channels(samples: Array, spectra: Array, rate: float) -> Array:
-    """The indices of the channels that are not dead, covered or clipped, the best first. There is at least one.
+class Selection(NamedTuple):
+    channels: list[int]  # The best first. There is at least one.
+    has_speech_alone: list[int]  # Channels with speech that no other has, as each side of a call does
 
-    Noise and reverberation flatten the envelope of speech, so the best channel is the most modulated
-    (Wolf and Nadeu, 2014). `samples` has shape (channels, samples).
-    """
+
+def select_channels(spectra: Array, rate: float, estimate_mask: Callable[[int], Array]) -> Selection:
+    """`estimate_mask` gives a channel's fraction of speech (bins, frames). It is called only if channels disagree."""
     edges = np.searchsorted(np.linspace(0, rate / 2, len(spectra)), _BAND_EDGES_HZ)
-    bands = np.add.reduceat(compute_power(spectra[: edges[-1]]), edges[:-1]) + 1e-3  # (bands, channels, frames)
-    levels_db = 10 * np.log10(bands.mean(axis=2))
-    treble_db = levels_db[-1] - levels_db[0]
-    envelopes = np.cbrt(bands)
-    modulation = (envelopes.var(axis=2) / envelopes.mean(axis=2) ** 2).mean(axis=0)
+    edges = edges[edges < len(spectra)]
+    powers = np.add.reduceat(compute_power(spectra[: edges[-1]]), edges[:-1]).swapaxes(0, 1) + 1e-3
+    envelopes = 10 * np.log10(powers)
+    agreement = find_agreement(compute_distances(envelopes))
+    if agreement.all():
+        return Selection(sort_by_modulation(powers, np.arange(len(powers))), [])
 
-    indices = np.flatnonzero(levels_db.max(axis=0) >= levels_db.max() - _MAX_ATTENUATION_DB)
-    indices = indices[modulation[indices] >= _MIN_MODULATION_RATIO * modulation[indices].max()]
-    indices = indices[treble_db[indices] >= np.quantile(treble_db[indices], 0.5, method="higher") - _MAX_TREBLE_LOSS_DB]
-    # If every channel clips, they are all still better than none.
-    clipped_fractions = compute_clipped_fractions(samples[indices])
-    indices = indices[clipped_fractions <= 2 * clipped_fractions.min() + _MAX_CLIPPED_FRACTION]
-    return indices[np.argsort(-modulation[indices], kind="stable")]
+    @cache
+    def find_speech(channel: int) -> Array:
+        """A mask of frames. A tone fills too few bands."""
+        fractions = np.add.reduceat(estimate_mask(channel)[: edges[-1]], edges[:-1]) / np.diff(edges)[:, None]
+        floors = np.quantile(envelopes[channel], _NOISE_QUANTILE / 3, axis=1, keepdims=True)
+        thresholds = np.maximum(floors + _MIN_SPEECH_RISE_DB, envelopes[channel].max() - _MAX_RANGE_DB)
+        return np.sum((fractions > 0.5) & (envelopes[channel] > thresholds), axis=0) >= _MIN_SPEECH_BANDS
+
+    group = select_group(agreement, lambda channel: int(find_speech(channel).sum()))
+    has_speech_alone = []
+    if len(group) == 1:
+        has_speech_alone = [c for c in range(len(powers)) if _has_speech_alone(envelopes, c, find_speech(c))]
+    return Selection(sort_by_modulation(powers, group), has_speech_alone)
 
 
-def compute_clipped_fractions(samples: Array) -> Array:
-    """For each channel, the fraction of its samples within 1% of its peak, wherever that lies."""
-    amplitudes = np.abs(samples)
-    return (amplitudes > 0.99 * amplitudes.max(axis=1, keepdims=True)).mean(axis=1)
+def compute_distances(envelopes: Array) -> Array:
+    """For each pair of channels, the RMS difference in the window where it is largest.
+
+    A channel's gain does not count, and neither does its having less noise than the median channel.
+    """
+    median = np.median(envelopes - envelopes.mean(axis=(1, 2), keepdims=True), axis=0)
+    is_loud = median >= np.quantile(median, _LOUD_QUANTILE, axis=1, keepdims=True)
+    aligned = envelopes - np.median((envelopes - median)[:, is_loud], axis=1)[:, None, None]
+    floors = np.median(np.quantile(aligned, _NOISE_QUANTILE, axis=2, keepdims=True), axis=0)
+    aligned = np.maximum(aligned, np.maximum(floors, median.max() - _MAX_RANGE_DB))
+    window = min(_WINDOW_FRAMES, aligned.shape[2])
+    squares = (np.mean((aligned - channel) ** 2, axis=1) for channel in aligned)
+    return np.sqrt([sliding_window_view(rows, window, axis=1).mean(axis=2).max(axis=1) for rows in squares])
+
+
+def find_agreement(distances: Array) -> Array:
+    """The typical distance is that within which the median channel has a majority."""
+    typical = np.median(np.sort(distances, axis=1)[:, len(distances) // 2]) if len(distances) > 2 else _PAIR_DISTANCE
+    return distances <= np.clip(_DISTANCE_FACTOR * typical, *_DISTANCE_LIMITS)
+
+
+def select_group(agreement: Array, measure_speech: Callable[[int], int]) -> Array:
+    """The majority, unless there is none or it lacks most of the speech. Then it is the group with the most speech."""
+    counts = agreement.sum(axis=1)
+    majority = np.flatnonzero(counts > len(agreement) / 2)
+    candidates = [*majority[:1].tolist(), *np.setdiff1d(np.arange(len(agreement)), majority).tolist()]
+    most_speech = max(map(measure_speech, candidates))
+    is_complete = len(majority) and 2 * measure_speech(candidates[0]) + _MIN_SPEECH_FRAMES >= most_speech
+    return majority if is_complete else np.flatnonzero(agreement[max(candidates, key=measure_speech)])
+
+
+def _has_speech_alone(envelopes: Array, channel: int, frames: Array) -> bool:
+    """True if it has speech in those frames, and no other channel's envelope follows it there."""
+    if frames.sum() < _MIN_SPEECH_FRAMES:
+        return False
+    centred = envelopes[:, :, frames] - envelopes[:, :, frames].mean(axis=2, keepdims=True)
+    centred = centred.reshape(len(envelopes), -1)
+    norms = np.linalg.norm(centred, axis=1) + 1e-3
+    correlations = centred @ centred[channel] / (norms * norms[channel])
+    return bool(np.delete(correlations, channel).max() < _MIN_SHARED_CORRELATION)
+
+
+def sort_by_modulation(powers: Array, channels: Array) -> list[int]:
+    """The best first, as noise and reverberation flatten the envelope (Wolf and Nadeu, 2014)."""
+    amplitudes = np.cbrt(powers[channels])
+    modulation = (amplitudes.var(axis=2) / amplitudes.mean(axis=2) ** 2).mean(axis=1)
+    return list(map(int, channels[np.argsort(-modulation, kind="stable")]))

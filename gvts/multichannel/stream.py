@@ -1,5 +1,6 @@
 """A recording of any length, beamformed in pieces, in constant memory."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -43,8 +44,11 @@ class ArrayStream:
         )
         self._network = model.get_network()
         self._rate = rate
-        self._is_reference_stated = reference_channel >= 0
-        self._reference = reference_channel
+        self._stated_reference = self._reference = reference_channel
+        self._channel_count = channel_count
+        self._excluded_sizes: Counter[int] = Counter()  # In samples, by channel
+        self._total_size = self._shared_size = 0
+        self._channels_with_own_speech: set[int] = set()
         max_size = round(_MAX_PIECE_SECONDS * rate)
         pieces = [piece for span in add_gaps(spans, sample_count) for piece in _split_span(span, max_size)]
         self._pieces = SegmentedStream(lambda: _Piece(self), pieces, sample_count, round(_FADE_SECONDS * rate))
@@ -52,13 +56,35 @@ class ArrayStream:
     def process(self, samples: Array, is_last: bool) -> Array:
         """Take the next (samples, channels), and return the (samples, 1) that are ready."""
         validate_samples(samples)
-        return self._pieces.process(samples, is_last)[:, None]
+        output = self._pieces.process(samples, is_last)[:, None]
+        # One such channel is a microphone that works beside one that has failed.
+        is_array = len(self._channels_with_own_speech) < 2 or 2 * self._shared_size > self._total_size
+        require(
+            is_array or not is_last,
+            f"channels {' and '.join(map(str, sorted(self._channels_with_own_speech)))} have different speech, as the "
+            "sides of a call do, so they are not an array; gvts enhance cleans each channel separately",
+        )
+        return output
+
+    def list_warnings(self) -> list[str]:
+        """One for each channel that was left out, once the recording has ended."""
+        messages = []
+        for channel, size in sorted(self._excluded_sizes.items()):
+            name = f"--reference-channel={channel}" if channel == self._stated_reference else f"channel {channel}"
+            extent = f"{size / self._total_size:.0%} of the recording"
+            messages.append(f"{name} differs from the other channels, and was left out of {extent}")
+        return messages
 
     def beamform_piece(self, samples: Array) -> Array:
         """A change of the reference would change the timing and the level, so it is kept while it is usable."""
-        output, reference = beamform_utterance(samples, self._rate, self._network, self._reference)
-        if output.any() and not self._is_reference_stated:
+        output, reference, selection = beamform_utterance(samples, self._rate, self._network, self._reference)
+        if output.any() and self._stated_reference < 0:
             self._reference = reference
+        self._excluded_sizes.update(dict.fromkeys(set(range(self._channel_count)) - {*selection.channels}, len(output)))
+        self._total_size += len(output)
+        if len(selection.channels) > 1 and output.any():
+            self._shared_size += len(output)
+        self._channels_with_own_speech.update(selection.has_speech_alone)
         return output
 
 

@@ -1,12 +1,11 @@
 """Each kind of input of gvts beamform gives the library's samples."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from support import add_noise, get_cli_error, read_ark, read_code_blocks, run_cli_successfully, write_wav_scp
+from support import add_noise, get_cli_error, read_ark, run_cli_successfully, run_shell, write_wav_scp
 
 import gvts
 
@@ -54,13 +53,52 @@ def test_channel_files_may_differ_in_format_and_access(array, expected):
     assert not Path("out.wav").stat().st_mode & 0o077
 
 
-def test_documented_line_replaces_run_beamformit(array, expected):
-    write_channels("audio/dev/S02_U01", array)
-    soundfile.write("audio/dev/S02_P05.wav", array[:, :2], 16000)
-    (command,) = read_code_blocks("arrays", "In a Kaldi recipe", "sh")
-    assert "skipped audio/dev/S02_P05.wav" in run_cli_successfully(*shlex.split(command)[1:])
-    assert [path.name for path in Path("enhan/dev").iterdir()] == ["S02_U01.wav"]
-    assert_has_samples("enhan/dev/S02_U01.wav", expected)
+def test_suffixes_join_the_files_of_a_directory(array, expected):
+    write_channels("audio/S02_U01", array)
+    soundfile.write("audio/S02_P05.wav", array[:, :2], 16000)
+    messages = run_cli_successfully("beamform", "--channel-suffixes=.CH1,.CH2,.CH3,.CH4", "audio", "enhan")
+    assert "skipped audio/S02_P05.wav" in messages
+    assert [path.name for path in Path("enhan").iterdir()] == ["S02_U01.wav"]
+    assert_has_samples("enhan/S02_U01.wav", expected)
+
+
+def test_short_channel_file_is_padded_and_a_dead_one_is_named(array):
+    damaged = array.copy()
+    damaged[-3:, 0] = damaged[:, 2] = 0
+    names = write_channels("a", damaged)
+    soundfile.write(names[0], damaged[:-3, 0], 16000)
+    messages = run_cli_successfully("beamform", *names, "out.wav")
+    assert f"warning: a.CH1.wav has {len(array) - 3} samples" in messages and "out.wav: channel 2 differs" in messages
+    assert_has_samples("out.wav", gvts.beamform(damaged[:, [0, 1, 3]], 16000))
+
+
+def test_script_takes_beamformits_channels_file(array, expected):
+    """Its lines are as CHiME-4, REVERB and AMI write them, and the last names a missing file."""
+    names = [Path(name).relative_to("in").as_posix() for name in write_channels("in/bus/a", array)]
+    absolute_names = " ".join(str(Path("in", name).absolute()) for name in names)
+    lines = f"bus/a {names[3]} {names[1]}\n\nb-bf4\t{absolute_names}\nmeeting  {' '.join(names)}\ngone x.wav y.wav\n"
+    Path("channels").write_text(lines, "utf-8-sig", newline="\r\n")
+    process = run_shell("gvts-beamform.sh --nj 2 channels in out", check=False)
+    assert process.returncode and "cannot use gone: cannot read in/x.wav" in process.stderr
+    assert_has_samples("out/bus/a.wav", gvts.beamform(array[:, [3, 1]], 16000))
+    assert_has_samples("out/b-bf4.wav", expected)
+    process = run_shell("gvts-beamform.sh --nj 9 --skip-bad true --output-name %s/%s_MDM4 channels in out")
+    assert "Beamformed 3 recordings" in process.stdout
+    assert_has_samples("out/meeting/meeting_MDM4.wav", expected)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("../x a.CH1.wav a.CH2.wav", "would lie outside"),
+        ("a.CH1 a.CH2.wav a.CH3.wav\ny a.CH1.wav a.CH2.wav", "both an input and an output"),
+        ("x a.CH1.wav a.CH2.wav\n./x a.CH1.wav a.CH2.wav", "name the same output"),
+    ],
+)
+def test_channels_file_cannot_lose_a_file(lines, cause, array):
+    write_channels("in/a", array)
+    Path("channels").write_text(lines)
+    assert cause in get_cli_error("beamform", "--channels-file=channels", "--overwrite", "--part-count=2", "in", "in")
 
 
 def test_each_segment_is_beamformed_for_its_own_talker(array):

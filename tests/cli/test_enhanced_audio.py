@@ -66,7 +66,8 @@ def test_limit_is_shared_by_fast_gains_and_a_steady_filter(limit, fast, monkeypa
         gains = np.where(np.arange(48) < first_band, 0, -30).astype(np.float32)
         monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (0 * log_bands + gains, []))
         hertz, (before, after) = signal.welch(
-            np.array([noise, gvts.enhance(noise, 16000, "base-4", strength=1, max_reduction=limit, full_scale=32768)]), 16000
+            np.array([noise, gvts.enhance(noise, 16000, "base-4", strength=1, max_reduction=limit, full_scale=32768)]),
+            16000,
         )
         return [10 * np.log10(before[part].sum() / after[part].sum()) for part in (hertz < 600, hertz > 5000)]
 

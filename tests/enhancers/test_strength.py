@@ -32,7 +32,9 @@ def test_strength_of_zero_changes_nothing(live, noisy):
 @pytest.mark.parametrize("strength", [0.3, 1])
 def test_strength_multiplies_the_log_gain(strength, noisy, monkeypatch):
     monkeypatch.setattr(Network, "compute_gains", lambda _, log_bands: (np.full_like(log_bands, -8), []))
-    actual = gvts.compensate(noisy, 16000, "base-4", output="fbank", strength=strength) - gvts.compute_fbank(noisy, 16000)
+    actual = gvts.compensate(noisy, 16000, "base-4", output="fbank", strength=strength) - gvts.compute_fbank(
+        noisy, 16000
+    )
     np.testing.assert_allclose(actual, -8 * strength, atol=1e-3)
     enhanced = gvts.enhance(noisy / 32768, 16000, "base-4", strength=strength, max_reduction=np.inf)
     # The difference removes the DC offset, which bypasses the gain.

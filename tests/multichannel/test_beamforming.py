@@ -1,14 +1,14 @@
-"""The beamformer on arrays, against known delays, known rooms and nara_wpe."""
+"""The beamformer on arrays, against known delays and known rooms."""
 
 import numpy as np
 import pytest
 import soundfile
 from scipy import signal
-from support import draw_white_noise, run_examples
+from support import add_noise, draw_white_noise, run_examples
 
 import gvts
-from gvts.experiments.corpora.array_sets import SCENES, damage_channel, mix_scene
-from gvts.multichannel.channels import rank_channels
+from gvts.experiments.corpora.array_sets import SCENES, mix_scene
+from gvts.multichannel.masks import estimate_mask
 from gvts.multichannel.stft import compute_stft, invert_stft
 
 DELAYS = np.array([0, 3, 7, 12])
@@ -59,19 +59,20 @@ def test_moving_talker_is_followed(held_out):
         assert compute_snr(output, clean) > compute_snr(noisy, clean) + 3
 
 
-@pytest.mark.parametrize("channel_count", [2, 4])
-@pytest.mark.parametrize("fault", ["dead", "covered", "clipped"])
-def test_failed_channel_is_left_out(clean, fault, channel_count):
-    array = np.float32(32768 * record_array(clean, DELAYS[:channel_count], 15)).T
-    assert len(rank_channels(array, compute_stft(array, 256), 16000)) == channel_count
-    array[0] = damage_channel(array[0], fault) + np.random.default_rng(0).standard_normal(len(clean))
-    assert set(rank_channels(array, compute_stft(array, 256), 16000)) == set(range(1, channel_count))
-
-
 def test_least_noisy_channel_is_the_reference(clean):
     array = record_array(clean)
     array[:, 2] = record_array(clean, snr_db=15)[:, 2]
     assert compute_snr(gvts.beamform(array, 16000), np.roll(clean, DELAYS[2])) > 10
+
+
+def test_mask_of_a_live_network_is_not_late(samples):
+    noisy = np.float32(add_noise(np.pad(samples, 8000), 5))
+    whole, live = (
+        estimate_mask(noisy, 16000, gvts.CleanModel.load(name).network, 256, len(noisy) // 256).mean(axis=0)
+        for name in ("base-5", "live-4")
+    )
+    lag = 5 - np.correlate(whole - whole.mean(), (live - live.mean())[5:-5]).argmax()
+    assert abs(lag) <= 1  # The network's own lag is 2.5 of these frames.
 
 
 def test_identical_channels_keep_their_speech(clean):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gvts.audio.blocks import AudioBlocks
-from gvts.cli.audio_job import AudioJob, JobOptions
+from gvts.cli.audio_jobs.job import AudioJob, JobOptions
 from gvts.enhancers.base import ChunkProcessor
 from gvts.features.settings import AudioSettings
 from gvts.kaldi.config import CommandLine

@@ -22,7 +22,7 @@ def enhance_file(job: EnhanceJob, source: str, target: str) -> None:
     overwrite = job.options.overwrite
     with Outputs(inputs=[source, *job.inputs]) as outputs:
         if not job.options.plot:
-            job.write(job.enhance(audio), target, outputs, overwrite)
+            job.write(job.process(source, audio), target, outputs, overwrite)
             return
         with require_extra("plot"):
             from gvts.experiments.report.feature_plots import get_image_format, plot_enhancement, render_figure
@@ -30,7 +30,7 @@ def enhance_file(job: EnhanceJob, source: str, target: str) -> None:
         plot_format = get_image_format(job.options.plot)
         outputs.restrict_to(plot_file := outputs.open(job.options.plot, overwrite=overwrite), audio.source)
         noisy, enhanced = _PrefixRecorder(), _PrefixRecorder()
-        job.write(enhanced.attach(job.enhance(noisy.attach(audio))), target, outputs, overwrite)
+        job.write(enhanced.attach(job.process(source, noisy.attach(audio))), target, outputs, overwrite)
         plot_file.write(render_figure(plot_enhancement(noisy.samples, enhanced.samples, audio.rate), plot_format))
 
 
@@ -56,7 +56,8 @@ def enhance_raw_stream(job: EnhanceJob, source: str, target: str) -> None:
     has_clipped = False
     with Outputs() as outputs, open_input(source) as stream:
         output = outputs.open(target)
-        for block in job.enhance(AudioBlocks(_read_raw_blocks(stream, channel_count), rate, channel_count, 0)).blocks:
+        audio = AudioBlocks(_read_raw_blocks(stream, channel_count), rate, channel_count, 0)
+        for block in job.process(source, audio).blocks:
             samples, clipped_count = round_and_clip(block)
             output.write(samples.astype("<i2").tobytes())
             output.flush()

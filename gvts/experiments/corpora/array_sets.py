@@ -10,6 +10,7 @@ from scipy import fft, signal
 
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
+from gvts.experiments.corpora.array_faults import FAULTS
 from gvts.experiments.corpora.array_rooms import RATE, ArrayRooms, load_measured_rooms, simulate_rooms
 from gvts.experiments.corpora.mixing import compute_active_power, compute_noise_power, create_rng
 from gvts.experiments.corpora.noises import Noises, load_berlin_noises, select_noise_split
@@ -71,15 +72,6 @@ def cut_diffuse_responses(responses: Array) -> Array:
     return pieces / pieces.std(axis=(1, 2), keepdims=True)
 
 
-def damage_channel(samples: Array, fault: str) -> Array:
-    if fault == "dead":
-        return 0 * samples
-    if fault == "covered":
-        return 0.2 * signal.sosfilt(signal.butter(2, 500, fs=RATE, output="sos"), samples)
-    limit = np.quantile(np.abs(samples), 0.8)
-    return samples.clip(-limit, limit) * (np.abs(samples).max() / limit)
-
-
 def mix_scene(speech: Array, scene: Scene, responses: Array, noise: Array, snr_db: float, key: str) -> Array:
     """Return (samples, channels). The SNR is that of the reverberant speech at the first microphone."""
     rng = create_rng(key)
@@ -104,7 +96,7 @@ def mix_scene(speech: Array, scene: Scene, responses: Array, noise: Array, snr_d
     if scene.has_failed_channel:
         channel = rng.integers(scene.channel_count)
         fault = str(rng.choice(["dead", "covered", "clipped"]))
-        mixture[channel] = damage_channel(mixture[channel], fault)
+        mixture[channel] = FAULTS[fault](mixture[channel], rng)
         if fault == "clipped":
             self_noise[channel] = 0
     return (mixture + self_noise).T

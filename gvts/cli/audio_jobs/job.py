@@ -1,9 +1,10 @@
-"""What `enhance` and `beamform` share for all kinds of input: the options, and writing one recording."""
+"""The options for all kinds of input, and processing and writing one recording."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,14 +60,20 @@ class AudioJob[Options: JobOptions](ABC):
     def open_audio(self, location: FileName) -> AudioBlocks:
         return open_audio(location, self.options.full_scale)
 
-    def enhance(self, audio: AudioBlocks, segments: Sequence[Segment] = ()) -> AudioBlocks:
+    def process(self, name: FileName, audio: AudioBlocks, segments: Sequence[Segment] = ()) -> AudioBlocks:
         stream, channel_count = self.open_stream(audio, segments)
 
-        def enhance_blocks() -> Iterator[Array]:
+        def process_blocks() -> Iterator[Array]:
             yield from (stream.process(block, is_last=False) for block in audio.blocks)
             yield stream.process(np.empty((0, audio.channel_count)), is_last=True)
+            for message in self.list_warnings(stream):
+                print_message(f"warning: {name}: {message}")
 
-        return audio._replace(blocks=enhance_blocks(), channel_count=channel_count)
+        return audio._replace(blocks=process_blocks(), channel_count=channel_count)
+
+    def list_warnings(self, stream: Any) -> list[str]:
+        """Of a stream that has ended."""
+        return []
 
     def report_clipping(self, name: FileName, clipped_count: int) -> None:
         if clipped_count:

@@ -1,4 +1,4 @@
-"""gvts beamform: one channel from a microphone array. It reads and writes as `gvts enhance` does."""
+"""The options of gvts beamform, and its stream for one recording."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,10 @@ from pathlib import Path
 
 from gvts.audio.blocks import AudioBlocks
 from gvts.audio.reading import open_audio
-from gvts.cli.audio_job import AudioJob, JobOptions
-from gvts.cli.channel_files import stack_channels
-from gvts.cli.enhance.batch import enhance_directory
-from gvts.cli.enhance.tool import BATCH_MODES, Modes, select_mode
-from gvts.cli.tool import Tool
+from gvts.cli.audio_jobs.job import AudioJob, JobOptions
+from gvts.cli.beamform.stacking import stack_channels
 from gvts.errors import SkippedError, require
 from gvts.files.inputs import FileName
-from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.segments import Segment
 from gvts.kaldi.tables import Entry, Loaded
@@ -31,6 +27,10 @@ class BeamformOptions(JobOptions):
     channel_suffixes: str = make_option(
         "", "For a directory with a file for each channel: how their stems end, as in .CH1,.CH2"
     )
+    channels_file: str = make_option("", "BeamformIt's list of lines 'output input1 input2 ...', for two directories")
+    output_name: str = make_option("%s", "For --channels-file: each output's path without .wav; %s is the first field")
+    part: int = make_option(1, "For --channels-file: the part of its lines to process", 1, 100000)
+    part_count: int = make_option(1, "For --channels-file: how many parts there are", 1, 100000)
 
 
 class BeamformJob(AudioJob[BeamformOptions]):
@@ -46,6 +46,9 @@ class BeamformJob(AudioJob[BeamformOptions]):
         spans = [segment.get_span(audio.rate, audio.frame_count) for segment in segments]
         shape = audio.frame_count, audio.channel_count
         return ArrayStream(self._model, audio.rate, shape, self.options.reference_channel, spans), 1
+
+    def list_warnings(self, stream: ArrayStream) -> list[str]:
+        return stream.list_warnings()
 
     def list_directory(self, directory: Path, excluded: Path) -> list[Entry[AudioBlocks]]:
         """With --channel-suffixes, a recording has the name of its files without their suffixes."""
@@ -71,39 +74,3 @@ class BeamformJob(AudioJob[BeamformOptions]):
 
     def open_files(self, names: Sequence[FileName]) -> AudioBlocks:
         return stack_channels(names, [open_audio(name, self.options.full_scale) for name in names])
-
-
-def beamform_files(job: BeamformJob, *names: str) -> None:
-    *sources, target = names
-    audio = job.open_files(sources)
-    with Outputs(inputs=[*sources, *job.inputs]) as outputs:
-        job.write(job.enhance(audio), target, outputs, job.options.overwrite)
-
-
-_MODES: Modes = BATCH_MODES | {
-    "file": (beamform_files, {"overwrite", "full_scale", "num_threads"}),
-    "directory": (enhance_directory, BATCH_MODES["directory"][1] | {"channel_suffixes"}),
-}
-
-
-def run(line: CommandLine) -> None:
-    function = select_mode(line, _MODES)
-    if len(line.arguments) > 2:
-        require(function is beamform_files, "several inputs must be files, one for each channel")
-        # A pattern such as *.CH?.wav with no output after it would name a channel's file as the output.
-        require(not line.user_options.get("overwrite"), "--overwrite is for one input; delete the earlier output")
-    function(BeamformJob(line), *line.arguments)
-
-
-TOOL = Tool(
-    run,
-    "<input>... <output>",
-    "array.wav clean.wav",
-    (BeamformOptions,),
-    "array.wav clean.wav                           a file with several channels\n"
-    "a.CH1.wav a.CH2.wav clean.wav                 a file for each channel\n"
-    "arrays/ clean/                                each audio file in a directory\n"
-    "--channel-suffixes=.CH1,.CH2 arrays/ clean/   a directory with a file for each channel\n"
-    "data/test data/test_clean                     a Kaldi data directory, to a new one\n"
-    "scp:wav.scp ark:-                             a table, to a wave archive or to a new directory",
-)

@@ -9,20 +9,28 @@ from gvts.arrays import Array
 from gvts.audio.blocks import AudioBlocks
 from gvts.errors import require
 from gvts.files.inputs import FileName
+from gvts.progress import print_message
+
+_MAX_MISSING_SECONDS = 0.5
+_MAX_MISSING_FRACTION = 0.01
 
 
 def stack_channels(names: Sequence[FileName], recordings: Sequence[AudioBlocks]) -> AudioBlocks:
+    """A file that is a little shorter than the longest is padded with zeros."""
     first = recordings[0]
+    frame_count = max(audio.frame_count for audio in recordings)
+    max_missing_count = _MAX_MISSING_SECONDS * first.rate + _MAX_MISSING_FRACTION * frame_count
     for name, audio in zip(names, recordings, strict=True):
-        require(
-            (audio.frame_count, audio.rate) == (first.frame_count, first.rate),
-            f"{name} has {audio.frame_count} samples at {audio.rate} Hz, "
-            f"but {names[0]} has {first.frame_count} at {first.rate} Hz",
-        )
+        require(audio.rate == first.rate, f"{name} is at {audio.rate} Hz, but {names[0]} is at {first.rate} Hz")
+        if audio.frame_count < frame_count:
+            message = f"{name} has {audio.frame_count} samples, and another channel has {frame_count}"
+            require(frame_count - audio.frame_count <= max_missing_count, f"{message}, so they are not one recording")
+            print_message(f"warning: {message}; it is padded")
     # An unknown source makes the output private.
     has_one_access = len({_describe_access(audio.source) for audio in recordings}) == 1
     return first._replace(
         blocks=_stack_blocks(recordings),
+        frame_count=frame_count,
         channel_count=sum(audio.channel_count for audio in recordings),
         source=first.source if has_one_access else None,
     )
@@ -40,8 +48,7 @@ def _stack_blocks(recordings: Sequence[AudioBlocks]) -> Iterator[Array]:
         for index, reader in enumerate(readers):
             if not len(pending[index]):
                 pending[index] = next(filter(len, reader), pending[index])
-        if not (size := min(map(len, pending))):
-            require(not any(map(len, pending)), "the channels' files differ in length")
+        if not (size := min(filter(None, map(len, pending)), default=0)):
             return
-        yield np.hstack([block[:size] for block in pending])
+        yield np.hstack([np.pad(block[:size], ((0, 0 if len(block) else size), (0, 0))) for block in pending])
         pending = [block[size:] for block in pending]

@@ -1,4 +1,4 @@
-"""Enhancing many recordings: a table, a directory of files, or a Kaldi data directory."""
+"""Processing many recordings: a table, a directory of files, or a Kaldi data directory."""
 
 import os
 from collections import defaultdict
@@ -13,8 +13,8 @@ from gvts.audio.blocks import Audio, AudioBlocks
 from gvts.audio.directories import AUDIO_SUFFIXES
 from gvts.audio.scale import round_and_clip
 from gvts.audio.writing import find_output_format
-from gvts.cli.audio_job import AudioJob
-from gvts.cli.enhance.journal import Journal
+from gvts.cli.audio_jobs.job import AudioJob
+from gvts.cli.audio_jobs.journal import Journal
 from gvts.cli.reading import read_audio_entries
 from gvts.errors import require
 from gvts.files.inputs import FileName, get_file_stamp
@@ -52,7 +52,9 @@ class _BatchWriter:
         source_stamp = (file_stamp := "".join(map(get_file_stamp, sources))) and f"{source} {file_stamp} {segments}"
         if not self.journal.is_current(target, source_stamp):
             with Outputs(inputs=[*sources, *self._job.inputs]) as outputs:
-                self._job.write(self._job.enhance(load(), segments), target, outputs, self.may_overwrite(target))
+                self._job.write(
+                    self._job.process(target, load(), segments), target, outputs, self.may_overwrite(target)
+                )
             self.journal.record(target, source_stamp)
         return target.absolute()
 
@@ -61,7 +63,7 @@ class _BatchWriter:
             self.journal.remove()
 
 
-def enhance_table(job: AudioJob[Any], source: str, target: str) -> None:
+def process_table(job: AudioJob[Any], source: str, target: str) -> None:
     if is_specifier(target):
         _write_archive(job, source, target)
         return
@@ -78,19 +80,19 @@ def enhance_table(job: AudioJob[Any], source: str, target: str) -> None:
 
 
 def _write_archive(job: AudioJob[Any], source: str, wspecifier: str) -> None:
-    def enhance_utterance(key: str, audio: Audio) -> Audio:
-        samples, clipped_count = round_and_clip(job.enhance(AudioBlocks.from_audio(audio)).to_audio().samples)
+    def process_utterance(key: str, audio: Audio) -> Audio:
+        samples, clipped_count = round_and_clip(job.process(key, AudioBlocks.from_audio(audio)).to_audio().samples)
         job.report_clipping(key, clipped_count)
         return audio._replace(samples=samples)
 
     require("ark" in Specifier.parse(wspecifier).flags, "write an ark: or a directory, as scp: could name the input")
     with Outputs(inputs=job.inputs) as outputs:
         table = TableWriter(wspecifier, outputs, overwrite=job.options.overwrite)
-        for key, audio in job.create_loop(source).map(enhance_utterance, read_audio_entries(source, job.read_options)):
+        for key, audio in job.create_loop(source).map(process_utterance, read_audio_entries(source, job.read_options)):
             table.write_audio(key, audio)
 
 
-def enhance_data_directory(job: AudioJob[Any], source: str, target: str) -> None:
+def process_data_directory(job: AudioJob[Any], source: str, target: str) -> None:
     """Whole recordings are written, so that `segments` stays valid, but each segment is enhanced separately."""
     wav_scp, segments_path = Path(source, "wav.scp"), Path(source, "segments")
     locations = dict(read_pairs(wav_scp))
@@ -128,7 +130,7 @@ def enhance_data_directory(job: AudioJob[Any], source: str, target: str) -> None
         writer.finish()
 
 
-def enhance_directory(job: AudioJob[Any], source: str, target: str) -> None:
+def process_directory(job: AudioJob[Any], source: str, target: str) -> None:
     writer = _BatchWriter(job, source, Path(target))
     loaders = {Path(key): load for key, load in job.list_directory(Path(source), Path(target))}
     targets = {path: Path(target, name.relative_to(source)) for path, name in _choose_output_names(loaders).items()}

@@ -1,0 +1,1 @@
+"""What `enhance` and `beamform` share: the kinds of input, and writing audio for each."""

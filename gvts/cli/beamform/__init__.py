@@ -1,0 +1,1 @@
+"""gvts beamform: one channel from a microphone array."""
