@@ -21,7 +21,7 @@ _MAX_RANGE_DB = 45  # Below the peak. Faults down there do no harm.
 _WINDOW_FRAMES = 16  # A quarter of a second
 # Two channels agree up to this multiple of the array's typical distance, within these limits in dB.
 _DISTANCE_FACTOR = 1.5
-_DISTANCE_LIMITS = 4.0, 10.0
+_DISTANCE_LIMITS = 4.0, 8.0
 _PAIR_DISTANCE = 4.0  # Taken as typical of two channels, whose own distance may be that of a fault
 _MIN_SPEECH_RISE_DB = 6
 _MIN_SPEECH_BANDS = 3
@@ -67,7 +67,7 @@ def compute_distances(envelopes: Array) -> Array:
     median = np.median(envelopes - envelopes.mean(axis=(1, 2), keepdims=True), axis=0)
     is_loud = median >= np.quantile(median, _LOUD_QUANTILE, axis=1, keepdims=True)
     aligned = envelopes - np.median((envelopes - median)[:, is_loud], axis=1)[:, None, None]
-    floors = np.median(np.quantile(aligned, _NOISE_QUANTILE, axis=2, keepdims=True), axis=0)
+    floors = np.quantile(np.quantile(aligned, _NOISE_QUANTILE, axis=2, keepdims=True), 0.5, axis=0, method="lower")
     aligned = np.maximum(aligned, np.maximum(floors, median.max() - _MAX_RANGE_DB))
     window = min(_WINDOW_FRAMES, aligned.shape[2])
     squares = (np.mean((aligned - channel) ** 2, axis=1) for channel in aligned)
@@ -75,8 +75,8 @@ def compute_distances(envelopes: Array) -> Array:
 
 
 def find_agreement(distances: Array) -> Array:
-    """The typical distance is that within which the median channel has a majority."""
-    typical = np.median(np.sort(distances, axis=1)[:, len(distances) // 2]) if len(distances) > 2 else _PAIR_DISTANCE
+    """The typical distance is that within which the most central channel has a majority."""
+    typical = np.sort(distances, axis=1)[:, len(distances) // 2].min() if len(distances) > 2 else _PAIR_DISTANCE
     return distances <= np.clip(_DISTANCE_FACTOR * typical, *_DISTANCE_LIMITS)
 
 
