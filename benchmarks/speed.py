@@ -52,6 +52,10 @@ def list_cases() -> Iterator[Case]:
     yield make_case("corpus", "library compute_mfcc", f"{IN_PYTHON} mfcc", PLAIN_MFCC)
     yield make_case("corpus", "compensate", COMPENSATE, MFCC)
     yield make_case("corpus", "compensate", COMPENSATE, PLAIN_MFCC)
+    without_wpe = f"{COMPENSATE} --dereverberate=false"
+    yield make_case("corpus", "compensate", COMPENSATE, without_wpe, "itself without dereverberation")
+    yield make_case("corpus", "compensate --dereverberate=false", without_wpe, MFCC)
+    yield make_case("five-minutes", "dereverberation", f"{IN_PYTHON} dereverberate", f"{IN_PYTHON} nara-wpe", "nara_wpe")
     yield make_case("corpus", "compensate fast-1", f"{COMPENSATE} fast-1", MFCC)
     for option in ("--live", "--method=hmm", "--method=gvts1", "--method=gvts2"):
         yield make_case("corpus", f"compensate {option}", f"gvts compensate {option}", MFCC)
