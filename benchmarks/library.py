@@ -71,6 +71,13 @@ def run_rnnoise_stream(samples: Array, rate: float) -> Array:
     return np.concatenate([rnnoise.process_mono_frame(state, frame)[0][::factor] for frame in frames])
 
 
+def run_nara_wpe(samples: Array, _: float) -> Array:
+    """With its best settings for one channel on development speech."""
+    from beamformit import run_wpe
+
+    return run_wpe(samples[:, None], taps=40, delay=2, size=1024, shift=256).T
+
+
 @cache
 def _get_lhotse_extractor() -> Any:
     from gvts.lhotse import GvtsConfig, GvtsExtractor
@@ -83,6 +90,8 @@ CALLS: dict[str, Callable[[Array, float], Array]] = {
     "kaldi-native-fbank": compute_native_mfcc,
     "compensate": partial(gvts.compensate, output="mfcc"),
     "enhance": lambda samples, rate: gvts.enhance(samples, rate)[None],
+    "dereverberate": lambda samples, rate: gvts.enhance(samples, rate, method="none")[None],
+    "nara-wpe": run_nara_wpe,
     "stream-mfcc": partial(run_stream, output="mfcc"),
     "stream-audio": lambda samples, rate: run_stream(samples, rate, "audio")[None],
     "stream-gtcrn": lambda samples, rate: run_gtcrn_stream(samples, rate)[None],

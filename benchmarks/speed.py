@@ -55,7 +55,7 @@ def list_cases() -> Iterator[Case]:
     without_wpe = f"{COMPENSATE} --dereverberate=false"
     yield make_case("corpus", "compensate", COMPENSATE, without_wpe, "itself without dereverberation")
     yield make_case("corpus", "compensate --dereverberate=false", without_wpe, MFCC)
-    yield make_case("five-minutes", "dereverberation", f"{IN_PYTHON} dereverberate", f"{IN_PYTHON} nara-wpe", "nara_wpe")
+    yield make_case("hundredth", "dereverberation", f"{IN_PYTHON} dereverberate", f"{IN_PYTHON} nara-wpe", "nara_wpe")
     yield make_case("corpus", "compensate fast-1", f"{COMPENSATE} fast-1", MFCC)
     for option in ("--live", "--method=hmm", "--method=gvts1", "--method=gvts2"):
         yield make_case("corpus", f"compensate {option}", f"gvts compensate {option}", MFCC)
