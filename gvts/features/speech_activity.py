@@ -19,16 +19,16 @@ from gvts.jit import compile_kernel
 _MIN_HERTZ = 300  # Wind and traffic dominate below this.
 _SMOOTHING_RADIUS_MS = 20
 _SYLLABLE_RADIUS_MS = 200  # A rise that lasts more than twice as long becomes the noise floor.
-_FLOOR_QUANTILE = 0.3
+_FLOOR_QUANTILE = 0.1  # In a hall, a higher one lies within the speech.
 _FLOOR_FACTOR = F(2.7)  # From that floor to the peaks of stationary noise
 _MIN_SNR = F(0.1)
 _PEAK_MS = 50
-_MIN_SPEECH_ACTIVITY = 1.9  # If the peak is lower, the recording has no speech.
+_MIN_SPEECH_ACTIVITY = 2.0  # If the peak is lower, the recording has no speech.
 _MAX_TRIMMED_WORD_MS = 800  # It may be too steady to rise above its own floor.
 _VOWEL_RANGE = 2.3  # Below the peak activity
 _SURE_ACTIVITY = 4.5  # A vowel of a quieter talker, whatever the peak is
 _WEAK_SOUND_RADIUS_MS = 600  # Around a vowel, any activity is taken for speech.
-_MIN_WEAK_ACTIVITY = -1.0
+_MIN_WEAK_ACTIVITY = -2.2
 
 
 def select_speech_frames(log_bands: Array, settings: BandSettings) -> Array:

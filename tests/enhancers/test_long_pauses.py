@@ -4,7 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import add_noise, compute_gvts_features, draw_white_noise, write_wav_scp
+from support import (
+    add_noise,
+    add_reverberation,
+    compute_gvts_features,
+    concatenate_at_equal_rms,
+    draw_white_noise,
+    write_wav_scp,
+)
 
 import gvts
 from gvts.experiments.corpora import noises
@@ -74,6 +81,12 @@ def test_recording_with_no_speech_does_not_change_its_speakers_channel(held_out)
         audio = write_wav_scp(recordings)
         features.append(compute_gvts_features("compensate", "--method=gvts2", "--spk2utt=ark:spk2utt", audio)["u0"])
     np.testing.assert_array_equal(*features)
+
+
+def test_speech_in_a_hall_is_no_pause(held_out):
+    reverberant = add_reverberation(concatenate_at_equal_rms(held_out), rt60=2.5)
+    mask = select_speech_frames(gvts.compute_fbank(reverberant, RATE, full_scale=32768), BandSettings())
+    assert mask.mean() > 0.9  # The pauses of two utterances may add up to a long one.
 
 
 def test_quiet_talker_is_no_pause(held_out):
