@@ -84,9 +84,9 @@ def test_recording_with_no_speech_does_not_change_its_speakers_channel(held_out)
 
 
 def test_speech_in_a_hall_is_no_pause(held_out):
-    reverberant = add_reverberation(concatenate_at_equal_rms(held_out), rt60=2.5)
+    reverberant = add_reverberation(concatenate_at_equal_rms(held_out), rt60=1.5)
     mask = select_speech_frames(gvts.compute_fbank(reverberant, RATE, full_scale=32768), BandSettings())
-    assert mask.mean() > 0.9  # The pauses of two utterances may add up to a long one.
+    assert mask.mean() > 0.95
 
 
 def test_quiet_talker_is_no_pause(held_out):
