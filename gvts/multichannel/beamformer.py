@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from gvts.arrays import Array
 from gvts.dereverberation.wpe import dereverberate
@@ -14,6 +14,7 @@ from gvts.multichannel.mvdr import apply_mvdr
 from gvts.multichannel.stft import compute_power, compute_stft, invert_stft
 
 _HOP_SECONDS = 0.016
+_OFFSET_SECONDS = 0.1
 _MASK_CHANNEL_COUNT = 2  # Masks from more channels than the best two gained nothing.
 _MASK_EXPONENT = 1.5
 _VARIANCE_FLOOR = 0.03  # Of a bin's mean variance
@@ -32,12 +33,12 @@ def beamform_utterance(
     The reference is `preferred_reference` if that channel is usable, and otherwise the best one.
     """
     hop = fft.next_fast_len(round(_HOP_SECONDS * rate), real=True)
-    spectra = compute_stft(samples, hop)
+    spectra = compute_stft(remove_offsets(samples, round(_OFFSET_SECONDS * rate)), hop)
     frame_count = spectra.shape[2]
     max_coefficient_count = frame_count // _FRAMES_PER_COEFFICIENT
 
     estimate_channel_mask = cache(lambda channel: estimate_mask(samples[channel], rate, network, hop, frame_count))
-    selection = select_channels(spectra, rate, estimate_channel_mask)
+    selection = select_channels(samples, spectra, rate, estimate_channel_mask)
     ranked = selection.channels
     reference = preferred_reference if preferred_reference in ranked else ranked[0]
     channels = [reference, *(channel for channel in ranked if channel != reference)][:max_coefficient_count]
@@ -54,6 +55,11 @@ def beamform_utterance(
         dry = dereverberate(spectra[bins], variances[bins], tap_count, _WPE_DELAY) if tap_count else spectra[bins]
         output[bins] = apply_mvdr(dry, mask[bins], variances[bins], reference=0)
     return invert_stft(output, hop, samples.shape[1]), reference, selection
+
+
+def remove_offsets(samples: Array, window_size: int) -> Array:
+    """Subtract a triangular moving average. A step in one channel's DC offset would otherwise pass as speech."""
+    return samples - ndimage.uniform_filter1d(ndimage.uniform_filter1d(samples, window_size), window_size)
 
 
 def match_speech_levels(spectra: Array, mask: Array) -> Array:

@@ -17,11 +17,14 @@ from gvts.multichannel.stft import compute_power
 _BAND_EDGES_HZ = 150, 400, 800, 1300, 2000, 2800, 3800, 5200, 7000
 _LOUD_QUANTILE = 0.8  # Of the frames by which gains are compared
 _NOISE_QUANTILE = 0.3
+_MAX_COLOURATION_DB = 8  # By which working microphones differ in a band
+_MAX_CLIPPED_FRACTION = 0.005
+_MODULATION_BAND_COUNT = 6
 _MAX_RANGE_DB = 45  # Below the peak. Faults down there do no harm.
 _WINDOW_FRAMES = 16  # A quarter of a second
 # Two channels agree up to this multiple of the array's typical distance, within these limits in dB.
 _DISTANCE_FACTOR = 1.5
-_DISTANCE_LIMITS = 4.0, 8.0
+_DISTANCE_LIMITS = 4.5, 8.0
 _PAIR_DISTANCE = 4.0  # Taken as typical of two channels, whose own distance may be that of a fault
 _MIN_SPEECH_RISE_DB = 6
 _MIN_SPEECH_BANDS = 3
@@ -34,13 +37,15 @@ class Selection(NamedTuple):
     has_speech_alone: list[int]  # Channels with speech that no other has, as each side of a call does
 
 
-def select_channels(spectra: Array, rate: float, estimate_mask: Callable[[int], Array]) -> Selection:
+def select_channels(samples: Array, spectra: Array, rate: float, estimate_mask: Callable[[int], Array]) -> Selection:
     """`estimate_mask` gives a channel's fraction of speech (bins, frames). It is called only if channels disagree."""
     edges = np.searchsorted(np.linspace(0, rate / 2, len(spectra)), _BAND_EDGES_HZ)
     edges = edges[edges < len(spectra)]
     powers = np.add.reduceat(compute_power(spectra[: edges[-1]]), edges[:-1]).swapaxes(0, 1) + 1e-3
     envelopes = 10 * np.log10(powers)
     agreement = find_agreement(compute_distances(envelopes))
+    is_clipped = find_clipped_channels(samples)
+    agreement &= is_clipped[:, None] == is_clipped
     if agreement.all():
         return Selection(sort_by_modulation(powers, np.arange(len(powers))), [])
 
@@ -62,11 +67,13 @@ def select_channels(spectra: Array, rate: float, estimate_mask: Callable[[int], 
 def compute_distances(envelopes: Array) -> Array:
     """For each pair of channels, the RMS difference in the window where it is largest.
 
-    A channel's gain does not count, and neither does its having less noise than the median channel.
+    A channel's gain and mild colouration do not count, and neither does its having less noise than the others.
     """
     median = np.median(envelopes - envelopes.mean(axis=(1, 2), keepdims=True), axis=0)
     is_loud = median >= np.quantile(median, _LOUD_QUANTILE, axis=1, keepdims=True)
-    aligned = envelopes - np.median((envelopes - median)[:, is_loud], axis=1)[:, None, None]
+    band_gains = np.stack([np.median((envelopes - median)[:, band, loud], axis=1) for band, loud in enumerate(is_loud)])
+    gains = np.median(band_gains, axis=0)
+    aligned = envelopes - band_gains.clip(gains - _MAX_COLOURATION_DB, gains + _MAX_COLOURATION_DB).T[:, :, None]
     floors = np.quantile(np.quantile(aligned, _NOISE_QUANTILE, axis=2, keepdims=True), 0.5, axis=0, method="lower")
     aligned = np.maximum(aligned, np.maximum(floors, median.max() - _MAX_RANGE_DB))
     window = min(_WINDOW_FRAMES, aligned.shape[2])
@@ -75,9 +82,16 @@ def compute_distances(envelopes: Array) -> Array:
 
 
 def find_agreement(distances: Array) -> Array:
-    """The typical distance is that within which the most central channel has a majority."""
-    typical = np.sort(distances, axis=1)[:, len(distances) // 2].min() if len(distances) > 2 else _PAIR_DISTANCE
+    """The typical distance is that within which the median channel has a majority."""
+    typical = np.median(np.sort(distances, axis=1)[:, len(distances) // 2]) if len(distances) > 2 else _PAIR_DISTANCE
     return distances <= np.clip(_DISTANCE_FACTOR * typical, *_DISTANCE_LIMITS)
+
+
+def find_clipped_channels(samples: Array) -> Array:
+    """Those with far more samples at their peak than the median channel has. Clipping hardly changes an envelope."""
+    amplitudes = np.abs(samples)
+    fractions = (amplitudes > 0.99 * amplitudes.max(axis=1, keepdims=True)).mean(axis=1)
+    return fractions > 2 * np.median(fractions) + _MAX_CLIPPED_FRACTION
 
 
 def select_group(agreement: Array, measure_speech: Callable[[int], int]) -> Array:
@@ -103,6 +117,6 @@ def _has_speech_alone(envelopes: Array, channel: int, frames: Array) -> bool:
 
 def sort_by_modulation(powers: Array, channels: Array) -> list[int]:
     """The best first, as noise and reverberation flatten the envelope (Wolf and Nadeu, 2014)."""
-    amplitudes = np.cbrt(powers[channels])
+    amplitudes = np.cbrt(powers[channels, :_MODULATION_BAND_COUNT])
     modulation = (amplitudes.var(axis=2) / amplitudes.mean(axis=2) ** 2).mean(axis=1)
     return list(map(int, channels[np.argsort(-modulation, kind="stable")]))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import signal
 from support import add_reverberation, compute_distance, concatenate_at_equal_rms
 
 import gvts
@@ -81,6 +82,12 @@ def test_speech_is_kept_when_the_working_channels_are_no_majority(fault, channel
     output, messages = beamform(array)
     assert len(messages) == faulty_count
     np.testing.assert_allclose(output[-2 * RATE :].std(), array[-2 * RATE :, -1].std(), rtol=0.5)
+
+
+def test_working_microphone_may_have_another_response(recording):
+    array = simulate_array(recording[: 8 * RATE], 4, create_rng())
+    array[:, 1] = signal.lfilter([1, -0.8], 1, array[:, 1])
+    assert not beamform(array)[1]
 
 
 def test_dead_majority_does_not_outvote_the_speech(recording):
