@@ -11,7 +11,7 @@ import numpy as np
 from gvts.arrays import Array
 from gvts.dereverberation.weights import compute_weights, remove_tones
 from gvts.dereverberation.wpe import compute_correlations, predict_reverberation, solve_filters
-from gvts.features.frame_buffer import FrameBuffer
+from gvts.features.frame_buffer import FrameBuffer, Span
 from gvts.features.overlap_add import OverlapAdd
 
 _MAX_HERTZ = 8000  # Recognisers use nothing above this, and reverberation is short there.
@@ -28,13 +28,16 @@ class _Dereverberator:
         self._hop = hop = max(round(self.hop_seconds * rate / _HOP_MULTIPLE), 1) * _HOP_MULTIPLE
         self._bin_count = min(int(2 * hop * _MAX_HERTZ / rate), hop) + 1
         self._max_lag = self.delay + self.tap_count - 1
-        self._frames = FrameBuffer(2 * hop, hop, hop, "constant")
+        self._frames = FrameBuffer(2 * hop, hop, hop, "symmetric")
         self._transform = OverlapAdd(hop)
+        (offset_spectrum,) = self._transform.analyse_span(Span(np.ones(2 * hop, np.float32), 1))
+        self._offset_spectrum = offset_spectrum[: self._bin_count] / offset_spectrum[0]
         self._tone_state = np.zeros((3, self._bin_count), np.complex64)
         self._history = np.zeros((self._bin_count, 1, self._max_lag), np.complex64)
 
     def _extend_history(self, end_frame: int) -> None:
-        spectra = self._transform.analyse_span(self._frames.read_span(end_frame))[:, : self._bin_count].copy()
+        spectra = self._transform.analyse_span(self._frames.read_span(end_frame))[:, : self._bin_count]
+        spectra = spectra - spectra[:, :1] * self._offset_spectrum  # A DC offset must not be predicted.
         remove_tones(spectra, self._tone_state)
         self._history = np.concatenate([self._history, spectra.T[:, None]], axis=2)
 
