@@ -116,8 +116,10 @@ def test_output_does_not_choose_the_method(samples):
 
 @pytest.mark.real_speech
 def test_clean_speech_is_preserved(held_out):
+    """By the network. Dereverberation has its own tests."""
     changes = [
-        np.abs(compute_enhanced_bands(samples) - gvts.compute_fbank(samples, 16000)).mean() for samples in held_out
+        np.abs(compute_enhanced_bands(samples, dereverberate=False) - gvts.compute_fbank(samples, 16000)).mean()
+        for samples in held_out
     ]
     assert np.median(changes) < 0.1  # 1 is 4.3 dB.
 

@@ -128,7 +128,10 @@ def test_tdnn_back_end_beats_the_gmm(recipe):
     Path("tdnn.yaml").write_text(Path("tdnn.yaml").read_text().replace("multi3", "simulated"))
     run_shell(f"{recipe[0]} --experiment tdnn.yaml --back-end tdnn --tdnn-steps 10 --tdnn-width 8 --stop-stage 3")
     keys = read_transcripts("work/tdnn/rows/multi/train_simulated/feats.scp")
-    assert {key.rpartition("-")[2] for key in keys} == {"copy1", "copy2"}
+    seconds = sum(float(duration) for (duration,) in read_transcripts("work/shared/train_clean/mfcc/utt2dur").values())
+    copies = {key.rpartition("-")[2] for key in keys}
+    assert copies == {f"copy{number + 1}" for number in range(len(copies))} and len(copies) > 1
+    assert (len(copies) - 1) * seconds <= 10 * 77 < len(copies) * seconds  # A step takes 77 s of audio.
     assert Path("work/tdnn/rows/multi/model/final.tdnn").stat().st_size < 200000
 
 
