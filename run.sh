@@ -15,18 +15,21 @@
 # Options of every recipe (`./run.sh RECIPE --help` shows its own):
 #   --rows A,B|paper|all   rows of the experiment file to run
 #   --stage N, --stop-stage N   1 data, 2 features, 3 training, 4 decoding, 5 report
+#   --dry-run true         print the commands, which bash can run, and run none
 #   --nj N, --cmd CMD      parallel jobs, and what launches them
 #   --work DIR             where everything is written (work/RECIPE)
+#   --example ID|auto|none   the utterance that the HTML report embeds; by default none of a private corpus
+#   --experiment FILE, --feature-config FILE, --lm-weights "W ..."
+#
+# Options of those that train acoustic models:
 #   --test-set dev         report on the development set, as when trying settings
 #   --back-end sat         a GMM-HMM with LDA, MLLT and fMLLR by speaker
 #   --back-end tdnn        a neural acoustic model in place of the GMM-HMM; with --tdnn-steps N, --tdnn-width N, --tdnn-config FILE
 #   --beam B, --max-active N   of the search, in place of the recipe's
 #   --cmvn variance|speaker   in place of CMN by utterance
-#   --example ID|auto|none   the utterance that the HTML report embeds; by default none of a private corpus
-#   --experiment FILE, --feature-config FILE, --lm-weights "W ...", --lda-mllt true
+#   --lda-mllt true        end with an LDA+MLLT model
 set -euo pipefail
 root=$(dirname "$(readlink -f "$0")")
-# shellcheck source=local/gvts-common.sh
 source "$root/local/gvts-common.sh"
 
 recipe=demo

@@ -7,11 +7,8 @@
 # GVTS_TEST_SLURM=1    also start a one-node Slurm; needs root and Debian's slurm-wlm
 set -euo pipefail
 root=$(dirname "$(readlink -f "$0")")
-# shellcheck source=local/gvts-common.sh
-source "$root/local/gvts-common.sh"
-# shellcheck source=local/setup.sh
-source "$root/local/setup.sh"
+source "$root/local/lib/setup.sh"
 
-set_up "$root" test
+set_up test
 cd "$root"
-OPENBLAS_NUM_THREADS=1 exec pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder "$@"
+exec pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder "$@"

@@ -4,10 +4,7 @@
 # Usage: peer.sh deepfilternet3|pocketsphinx
 set -euo pipefail
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
-# shellcheck source=local/gvts-common.sh
-source "$root/local/gvts-common.sh"
-# shellcheck source=local/setup.sh
-source "$root/local/setup.sh"
+source "$root/local/lib/setup.sh"
 
 venv=$root/.peers/venv
 mkdir -p "$root/.peers"

@@ -53,6 +53,7 @@ rows:
   - name: VTS1-FBE
     features: gvts compensate --method=gvts1
     model: --alpha=0 --domain=bands
+    frozen: MFCC-Clean
     published: {A: 6.4, B: 21.9, C: 22.2, D: 39.2, Ave1: 28.2, Ave2: 22.4, Ratio: 0.74}
   - name: gVTS1-0.05
     features: gvts compensate --method=gvts1

@@ -15,7 +15,7 @@ rows:
   - {name: gMFCC-0.15, features: gvts compute-gmfcc --alpha=0.15, published: {Ratio: 0.93}}
   - {name: gMFCC-0.2, features: gvts compute-gmfcc --alpha=0.2, published: {Ratio: 1.02}}
 
-  - {name: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands}
+  - {name: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands, frozen: MFCC}
   - {name: gVTS1, features: gvts compensate --method=gvts1, model: --alpha=0.05, frozen: gMFCC-0.05}
   - {name: gVTS2, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC-0.05}
   - {name: default, label: gvts base-5, features: gvts compensate --output=mfcc, frozen: MFCC}

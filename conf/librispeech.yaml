@@ -18,7 +18,7 @@ rows:
   - {name: gMFCC-0.05-Multi2, features: gvts compute-gmfcc --alpha=0.05, train: multi2, published: {Ratio: 0.58}, optional: true}
   - {name: gMFCC-0.075-Multi2, features: gvts compute-gmfcc --alpha=0.075, train: multi2, published: {Ratio: 0.59}, optional: true}
   - {name: gMFCC-0.1-Multi2, features: gvts compute-gmfcc --alpha=0.1, train: multi2, published: {Ratio: 0.60}, optional: true}
-  - {name: VTS1, label: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands, published: {Ratio: 0.74}}
+  - {name: VTS1, label: VTS1-FBE, features: gvts compensate --method=gvts1, model: --alpha=0 --domain=bands, frozen: MFCC, published: {Ratio: 0.74}}
   - {name: gVTS1, label: gVTS1-0.05, features: gvts compensate --method=gvts1, model: --alpha=0.05, frozen: gMFCC-0.05, published: {Ratio: 0.69}}
   - {name: gVTS2, label: gVTS2-0.05-3, features: gvts compensate --method=gvts2, model: --alpha=0.05, frozen: gMFCC-0.05, published: {Ratio: 0.66}}
 

@@ -3,7 +3,7 @@
 title: The paper's open settings
 note: >
   Only rows that say so have GMN.
-  Rows that end in -frozen, and those after them, use the acoustic model of uncompensated gMFCCs.
+  Rows that end in -frozen, and those after them, use the acoustic model of uncompensated features.
 layout: aurora4
 rows:
   - {name: MFCC, features: gvts compute-mfcc}
@@ -15,6 +15,10 @@ rows:
   - {name: gVTS2-0.05-GMN, features: gvts compensate --method=gvts2 --gmn, model: --alpha=0.05}
   - {name: gVTS1-0.05, features: gvts compensate --method=gvts1, model: --alpha=0.05}
   - {name: gVTS2-0.05, features: gvts compensate --method=gvts2, model: --alpha=0.05}
+  - name: VTS1-FBE-frozen
+    features: gvts compensate --method=gvts1
+    model: --alpha=0 --domain=bands
+    frozen: MFCC
   - name: gVTS1-frozen
     features: gvts compensate --method=gvts1
     model: --alpha=0.05

@@ -3,9 +3,11 @@
 #
 # Usage: compile_lang.sh <text-lang-dir> <lang-dir>
 set -euo pipefail
-source=$1 lang=$2
+source "$(dirname "$0")/lib/steps.sh"
+start_program 2 2 "$@"
+lang=${arguments[1]}
 
-cp -R "$source/." "$lang"
+cp -R "${arguments[0]}/." "$lang"
 for name in L L_disambig; do
   fstcompile --isymbols="$lang/phones.txt" --osymbols="$lang/words.txt" "$lang/$name.txt" |
     fstarcsort --sort_type=olabel >"$lang/$name.fst"

@@ -2,17 +2,17 @@
 # Decode, and write the best words under each LM weight as hyp.<weight>.
 #
 # Usage: decode.sh [options] <data-dir> <model-dir> <graph-dir> <decode-dir>
-#   --lm-weights "W ..."
+#   --lm-weights "W ..."   (15)
 #   --beam B, --max-active N, --search-weight W   of the search for lattices
 #   --lattices false   given one LM weight near the search weight, find just its best path, in a third of the time
-# $nj and $cmd come from the environment.
+#   --nj N, --cmd CMD   as for make_gmfcc.sh
 set -euo pipefail
-# shellcheck source=local/gvts-common.sh
-source gvts-common.sh
-beam=13 max_active=7000 search_weight=15 lm_weights=15 lattices=true
-parse_options "beam max_active search_weight lm_weights lattices" "$@"
-data=${arguments[0]} model=${arguments[1]} graph=${arguments[2]} dir=${arguments[3]}
-parts=$(split_list "$data/feats.scp" "${nj:-1}" "$dir/scp") log=$dir/log/decode.JOB.log
+source "$(dirname "$0")/lib/steps.sh"
+beam=13 max_active=7000 search_weight=15 lm_weights='' lattices=true nj=1 cmd=gvts-run.sh
+start_program 4 4 "$@"
+data=${arguments[0]} model=${arguments[1]} graph=${arguments[2]} dir=${arguments[3]} lm_weights=${lm_weights:-15}
+mkdir -p "$dir"
+parts=$(split_list "$data/feats.scp" "$nj" "$dir/scp") log=$dir/log/decode.JOB.log
 
 cmvn=mean
 [[ ! -f $model/cmvn ]] || cmvn=$(<"$model/cmvn")
@@ -25,7 +25,7 @@ set_gmm_scoring() { scoring=("${input[@]}" \| gvts recipe compute-likes "gmm-cop
 run_search() {
   local outputs
   read -ra outputs <<<"$2"
-  run_jobs "$parts" "$log" "${scoring[@]}" \| \
+  run_jobs "$cmd" "$parts" "$log" "${scoring[@]}" \| \
     "${@:3}" --beam="$beam" --max-active="$max_active" --allow-partial=true \
     --acoustic-scale="$(awk -v weight="$1" 'BEGIN { print 1 / weight }')" "$model/final.mdl" "$graph/HCLG.fst" ark:- \
     "${outputs[@]}"
@@ -65,7 +65,7 @@ if [[ $lattices == false && $lm_weights != *" "* ]] && is_near_search_weight "$l
 else
   run_search "$search_weight" "ark:$dir/lat.JOB" latgen-faster-mapped --lattice-beam=4
   for weight in $lm_weights; do
-    run_jobs "$parts" "$dir/log/best.$weight.JOB.log" \
+    run_jobs "$cmd" "$parts" "$dir/log/best.$weight.JOB.log" \
       lattice-best-path --lm-scale="$weight" "ark:$dir/lat.JOB" "ark,t:$dir/best.JOB"
     write_words "$weight"
   done

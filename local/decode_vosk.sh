@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Decode a data directory's audio with the `vosk` package, and write the words as hyp.own.
 #
-# Usage: decode_vosk.sh <data-dir> <model-dir> <decode-dir>
-# $nj, $cmd and $skip_bad come from the environment.
+# Usage: decode_vosk.sh [--skip-bad BOOL] [--nj N] [--cmd CMD] <data-dir> <model-dir> <decode-dir>
 set -euo pipefail
-# shellcheck source=local/gvts-common.sh
-source gvts-common.sh
-data=$1 model=$2 dir=$3 log=$3/log/decode.JOB.log
+source "$(dirname "$0")/lib/steps.sh"
+skip_bad=false nj=1 cmd=gvts-run.sh
+start_program 3 3 "$@"
+data=${arguments[0]} model=${arguments[1]} dir=${arguments[2]} log=$dir/log/decode.JOB.log
+mkdir -p "$dir"
 require_plain_paths "$model"
 
 options=(--allow-empty)
@@ -16,8 +17,8 @@ if [[ -f $data/segments ]]; then
 else
   list=$data/wav.scp audio=$dir/list.JOB
 fi
-parts=$(split_list "$list" "${nj:-1}" "$dir/list")
-run_jobs "$parts" "$log" gvts recipe decode-vosk "${options[@]}" "$model" "$(format_wav_rspecifier "$audio")" "$dir/words.JOB"
+parts=$(split_list "$list" "$nj" "$dir/list")
+run_jobs "$cmd" "$parts" "$log" gvts recipe decode-vosk "${options[@]}" "$model" "$(format_wav_rspecifier "$skip_bad" "$audio")" "$dir/words.JOB"
 sort -k1,1 "$dir"/words.* >"$dir/hyp.own"
 check_all_processed "$list" "$dir/hyp.own" "$parts" "$log"
 rm "$dir"/{list,words}.*

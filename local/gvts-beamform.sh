@@ -12,24 +12,21 @@
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
-# shellcheck source=local/gvts-common.sh
 source gvts-common.sh
 source_path_sh
 
 nj=4 cmd=gvts-run.sh output_name=%s skip_bad=false
-parse_options "nj cmd output_name skip_bad" "$@"
-((${#arguments[@]} == 3 || ${#arguments[@]} == 4)) || die "expected <channels-file> <source-dir> <output-dir> [<log-dir>]; see --help"
+parse_options 3 4 "$@"
 channels=${arguments[0]} source_directory=${arguments[1]} output_directory=${arguments[2]}
 log=${arguments[3]:-$(dirname "$channels")/log}/gvts_beamform
 require_count --nj "$nj"
 require_plain_paths "$channels" "$source_directory" "$output_directory" "$log" "$output_name"
-[[ $skip_bad =~ ^(true|false)$ ]] || die "--skip-bad takes true or false"
 [[ -f $channels ]] || die "no such file: $channels"
 line_count=$(grep -ac '[^[:space:]]' "$channels") || die "$channels is empty"
 job_count=$((nj < line_count ? nj : line_count))
 
 status=0
-run_jobs "$job_count" "$log.JOB.log" gvts beamform "--channels-file=$channels" --part=JOB "--part-count=$job_count" --num-threads=1 \
+run_jobs "$cmd" "$job_count" "$log.JOB.log" gvts beamform "--channels-file=$channels" --part=JOB "--part-count=$job_count" --num-threads=1 \
   "--output-name=$output_name" "--skip-bad=$skip_bad" --overwrite "$source_directory" "$output_directory" || status=$?
 print_job_logs "$job_count" "$log.JOB.log" | logs=$log awk '
   /^warning: (skipped|cannot use) / { print; next }

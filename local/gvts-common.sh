@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Errors, options and job splitting for every script. Installed with the package, for the drop-in scripts.
+# Functions for errors, options and jobs. They are installed with the package, for the drop-in scripts.
 
 die() {
   echo "${0##*/}: error: $*" >&2
@@ -9,28 +9,42 @@ die() {
 # The comment at the top of the running script is its help.
 print_usage() { awk 'NR > 1 && !/^#/ { exit } NR > 1 && !/^# shellcheck/ { print substr($0, 3) }' "$0"; }
 
-# parse_options "name ..." "$@": --some-name VALUE or --some-name=VALUE sets $some_name.
-# All other words are left in the array $arguments.
+# parse_options [--pass-unknown] MIN MAX "$@": as in Kaldi, --some-name VALUE sets $some_name, if that has a default.
+# If the default is a Boolean or a number, the value must be one too. From MIN to MAX other arguments go to the
+# array $arguments, and those after -- to $passed_options. With --pass-unknown, unknown options go there too.
+# shellcheck disable=SC2034
 parse_options() {
-  local _known=" $1 " _name _value
-  shift
-  arguments=()
+  local _passes_unknown=false
+  [[ $1 != --pass-unknown ]] || { _passes_unknown=true && shift; }
+  local _min=$1 _max=$2 _option _name _value
+  shift 2
+  arguments=() passed_options=()
   while (($#)); do
     case $1 in
       -h | --help) print_usage && exit 0 ;;
-      --*=*) _name=${1%%=*} _value=${1#*=} ;;
+      --) passed_options+=("${@:2}") && break ;;
+      --*=*) _option=${1%%=*} _value=${1#*=} ;;
       --*)
         (($# > 1)) || die "$1 needs a value"
-        _name=$1 _value=$2
+        _option=$1 _value=$2
         shift
         ;;
       *) arguments+=("$1") && shift && continue ;;
     esac
     shift
-    _name=${_name#--}
-    [[ $_known == *" ${_name//-/_} "* ]] || die "unknown option --$_name; see --help"
-    printf -v "${_name//-/_}" %s "$_value"
+    _name=${_option#--} _name=${_name//-/_}
+    if [[ ! $_name =~ ^[a-z][a-z0-9_]*$ || ! -v $_name ]]; then
+      [[ $_passes_unknown == true ]] || die "unknown option $_option; see --help"
+      passed_options+=("$_option=$_value") && continue
+    fi
+    # An exported variable may be the user's, and no option of this script.
+    [[ $_passes_unknown == false || ${!_name@a} != *x* ]] || passed_options+=("$_option=$_value")
+    [[ ! ${!_name} =~ ^(true|false)$ || $_value =~ ^(true|false)$ ]] || die "$_option takes true or false, not '$_value'"
+    [[ ! ${!_name} =~ ^[0-9]+$ || $_value =~ ^[0-9]+(\.[0-9]+)?$ ]] || die "$_option takes a number, not '$_value'"
+    printf -v "$_name" %s "$_value"
   done
+  ((${#arguments[@]} <= _max)) || die "unexpected argument '${arguments[_max]}'; see --help"
+  ((${#arguments[@]} >= _min)) || die "expected at least $_min arguments, got ${#arguments[@]}; see --help"
 }
 
 # A Kaldi recipe's path.sh finds run.pl and Kaldi. Few are written for strict shells, and some replace the PATH.
@@ -86,20 +100,16 @@ split_list() {
     END { print count }' "$1"
 }
 
-# format_wav_rspecifier FILE: how to read that list of audio. With $skip_bad true, bad utterances are skipped by name.
-format_wav_rspecifier() {
-  case ${skip_bad:-false} in
-    true) echo "scp,p:$1" ;;
-    *) echo "scp:$1" ;;
-  esac
-}
+# format_wav_rspecifier SKIP-BAD FILE: how to read that list of audio. If SKIP-BAD is true, bad utterances are skipped by name.
+format_wav_rspecifier() { if [[ $1 == true ]]; then echo "scp,p:$2"; else echo "scp:$2"; fi; }
 
-# run_jobs N LOG COMMAND...: run through $cmd, with JOB standing for 1 to N.
+# run_jobs "LAUNCHER" N LOG COMMAND...: run the command with JOB standing for 1 to N.
 # Each job creates a marker file, since a launcher that misreads its arguments may succeed without running them all.
 # The next call with this LOG deletes the markers' directory, so that the queued jobs of a killed run do nothing.
 run_jobs() {
   local launcher job markers delay
-  read -ra launcher <<<"${cmd:-gvts-run.sh}"
+  read -ra launcher <<<"$1"
+  shift
   rm -rf "${2//JOB/all}".jobs.*
   for ((job = 1; job <= $1; job++)); do rm -f "${2//JOB/$job}"; done
   markers=${2//JOB/all}.jobs.$(make_run_number)
@@ -144,22 +154,6 @@ check_all_processed() {
       if (lost) print "error: " lost " utterances were neither written nor skipped, such as " first
       exit lost > 0
     }' >&2 || die "utterances of $1 went missing; see $4"
-}
-
-# convert_to_words WORDS FILE...: replace the word ids of those hypotheses by the words of that symbol table.
-convert_to_words() {
-  awk 'FILENAME == ARGV[1] { word[$2 + 0] = $1; next } { for (i = 2; i <= NF; i++) $i = word[$i]; print }' "$@"
-}
-
-# write_adaptation_speakers DATA DIRECTORY: write utt2spk and spk2utt for fMLLR, for the utterances with features.
-# As in Kaldi's Aurora-4 recipe, a speaker gets a transform for each test set and noise.
-write_adaptation_speakers() {
-  local conditions=$1/utt2condition
-  [[ -f $conditions ]] || conditions=/dev/null
-  awk 'FILENAME == ARGV[1] { speaker[$1] = $2; next } FILENAME == ARGV[2] { condition[$1] = $3 "-" $4; next }
-    { print $1, speaker[$1] "-" condition[$1] }' "$1/utt2spk" "$conditions" "$1/feats.scp" >"$2/utt2spk"
-  awk '{ keys[$2] = keys[$2] " " $1 } END { for (speaker in keys) print speaker keys[speaker] }' "$2/utt2spk" |
-    sort >"$2/spk2utt"
 }
 
 # parse_jobs "$@": read a launcher's arguments, [options] [JOB=1:N] LOG COMMAND..., as Kaldi defines them.

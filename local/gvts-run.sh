@@ -5,7 +5,6 @@
 # Example: gvts-run.sh JOB=1:4 log/copy.JOB.log copy-feats scp:feats.JOB.scp ark:feats.JOB.ark
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-# shellcheck source=local/gvts-common.sh
 source "$here/gvts-common.sh"
 parse_jobs "$@"
 

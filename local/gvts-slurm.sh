@@ -7,7 +7,6 @@
 # Usage:   gvts-slurm.sh [options] [JOB=1:N] LOG COMMAND...
 # Example: ./run.sh an4 --nj 20 --cmd "gvts-slurm.sh --partition short --mem 2G"
 set -euo pipefail
-# shellcheck source=local/gvts-common.sh
 source "$(dirname "$(readlink -f "$0")")/gvts-common.sh"
 parse_jobs "$@"
 
@@ -19,11 +18,11 @@ array=$first_job-$last_job sbatch_options=()
 
 # read_config FILE: the `command`, `option` and `default` lines of Kaldi's conf/slurm.conf.
 read_config() {
-  local keyword setting expansion words
+  local keyword setting expansion argv
   [[ -f $1 ]] || die "--config: no such file: $1"
   while read -r keyword setting expansion; do
     case $keyword in
-      command) read -ra words <<<"$expansion" && sbatch_options+=("${words[@]}") ;;
+      command) read -ra argv <<<"$expansion" && sbatch_options+=("${argv[@]}") ;;
       option) rules[$setting]=$expansion ;;
       default) defaults[${setting%%=*}]=${setting#*=} ;;
       *) [[ -z $keyword ]] || die "$1: expected command, option or default, found '$keyword'" ;;
@@ -33,11 +32,11 @@ read_config() {
 
 # apply_rule NAME VALUE: fails if no rule matches.
 apply_rule() {
-  local key=$1=$2 words
+  local key=$1=$2 argv
   [[ -n ${rules[$key]+set} ]] || key="$1=*"
   [[ -n ${rules[$key]+set} ]] || return 1
-  read -ra words <<<"${rules[$key]//\$0/"$2"}"
-  sbatch_options+=("${words[@]}")
+  read -ra argv <<<"${rules[$key]//\$0/"$2"}"
+  sbatch_options+=("${argv[@]}")
 }
 
 config=''

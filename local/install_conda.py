@@ -1,5 +1,6 @@
-"""Install conda-forge packages into a directory, without conda or root. Usage: install_conda.py PREFIX SPEC..."""
+"""Install conda-forge packages into a directory, without conda or root."""
 
+import argparse
 import asyncio
 import os
 import sys
@@ -15,7 +16,10 @@ async def install_packages(prefix: Path, specs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(install_packages(Path(sys.argv[1]), sys.argv[2:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("specs", nargs="+")
+    asyncio.run(install_packages(**vars(parser.parse_args())))
     # Rattler's threads may call into Python during interpreter shutdown, which crashes it.
     sys.stdout.flush()
     os._exit(0)

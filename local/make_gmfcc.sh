@@ -21,28 +21,23 @@
 #   --compress BOOL       write compressed matrices (true)
 #   --front-end "CMD"     another tool or more options, such as "gvts compensate --live"
 #   --skip-bad BOOL       leave out unreadable recordings and impossible segments, by name (false)
+#   --archive-name NAME   of the new directory in <feat-dir>; by default each run has its own
 #   --write-utt2num-frames BOOL, --write-utt2dur BOOL   (true)
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 export LC_ALL=C PATH=$here:$PATH:$here/../.venv/bin
-# shellcheck source=local/gvts-common.sh
 source gvts-common.sh
 source_path_sh
 
 nj=4 cmd=gvts-run.sh method='' alpha='' strength='' dereverberate='' output='' model='' mfcc_config='' fbank_config='' plp_config='' front_end=''
 pitch_config='' pitch_postprocess_config='' paste_length_tolerance=2 enhance_pitch=false
-compress=true skip_bad=false write_utt2num_frames=true write_utt2dur=true
-parse_options "nj cmd method alpha strength dereverberate output model mfcc_config fbank_config plp_config front_end compress skip_bad \
-write_utt2num_frames write_utt2dur pitch_config pitch_postprocess_config paste_length_tolerance enhance_pitch" "$@"
+compress=true skip_bad=false write_utt2num_frames=true write_utt2dur=true archive_name=''
+parse_options 1 3 "$@"
 output=${output,,}
 [[ $method$alpha$strength =~ ^[[:alnum:]._-]*$ ]] || die "--method takes a name, and --alpha and --strength numbers"
 [[ $output =~ ^(mfcc|fbank|plp|gmfcc|)$ ]] || die "--output takes mfcc, fbank, plp or gmfcc"
-[[ $skip_bad,$compress,$enhance_pitch =~ ^((true|false),?){3}$ ]] ||
-  die "--skip-bad, --compress and --enhance-pitch take true or false"
 [[ $dereverberate =~ ^(true|false|)$ ]] || die "--dereverberate takes true or false"
-[[ $paste_length_tolerance =~ ^[0-9]+$ ]] || die "--paste-length-tolerance takes a whole number"
 [[ -n $pitch_config || $pitch_postprocess_config$enhance_pitch == false ]] || die "the pitch options need --pitch-config"
-((${#arguments[@]} >= 1 && ${#arguments[@]} <= 3)) || die "expected <data-dir> [<log-dir> [<feat-dir>]]; see --help"
 require_count --nj "$nj"
 data=${arguments[0]} logs=${arguments[1]:-${arguments[0]}/log} feature_directory=${arguments[2]:-${arguments[0]}/data}
 kind=mfcc config=$mfcc_config$fbank_config$plp_config
@@ -55,13 +50,13 @@ for file in "$data/wav.scp" ${model_file:+"$model_file"} ${config:+"$config"} ${
   [[ -f $file ]] || die "no such file: $file"
 done
 name=$(basename "$(realpath "$data")") feature_directory=$(realpath -m "$feature_directory")
-require_plain_paths "$name" "$data" "$logs" "$feature_directory" "$model" "$config" "$pitch_config" "$pitch_postprocess_config"
+require_plain_paths "$name" "$archive_name" "$data" "$logs" "$feature_directory" "$model" "$config" "$pitch_config" "$pitch_postprocess_config"
 mkdir -p "$logs" "$feature_directory"
 
 # Each run has its own archives, so that a backup of feats.scp still opens, and a failed run changes nothing.
 # The name is never used again, as the jobs of a killed run may still write to it.
-out=$feature_directory/gmfcc_$name.$(make_run_number)
-mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot write in $feature_directory"
+out=$feature_directory/${archive_name:-gmfcc_$name.$(make_run_number)}
+mkdir -m "$(get_shared_mode "$data")" "$out" || die "cannot create $out"
 tmp=$out/tmp
 mkdir "$tmp"
 storage_links=()
@@ -110,7 +105,7 @@ for ((job = 1; disks && job <= parts; job++)); do
   ln -s "${storage_links[-1]}" "$out/feats.$job.ark"
 done
 
-audio=$(format_wav_rspecifier "$audio")
+audio=$(format_wav_rspecifier "$skip_bad" "$audio")
 write_options=("--compress=$compress" "--write-num-frames=ark,t:$tmp/utt2num_frames.JOB")
 features=ark,scp:$out/feats.JOB.ark,$tmp/feats.scp.JOB
 command=("${tool[@]}" "${options[@]}" "${segments[@]}")
@@ -131,16 +126,16 @@ else
 fi
 
 log=$logs/make_gmfcc_$name.JOB.log
-if ! run_jobs "$parts" "$log" "${command[@]}"; then
+if ! run_jobs "$cmd" "$parts" "$log" "${command[@]}"; then
   print_job_logs "$parts" "$log" | grep -a '^warning: cannot use' >&2 || die "the jobs failed; see $log"
   die "fix the utterances above, or leave them out with --skip-bad true"
 fi
 
 if [[ -n $pitch_config ]] && sort -k1,1 "$tmp"/raw_pitch.scp.* >"$tmp/raw_pitch.scp" && [[ -s $tmp/raw_pitch.scp ]]; then
   # This draws random numbers in the order of its input, so one job takes all utterances.
-  run_jobs 1 "$logs/process_pitch_$name.JOB.log" process-kaldi-pitch-feats \
+  run_jobs "$cmd" 1 "$logs/process_pitch_$name.JOB.log" process-kaldi-pitch-feats \
     ${pitch_postprocess_config:+"--config=$pitch_postprocess_config"} "scp:$tmp/raw_pitch.scp" "ark,scp:$tmp/pitch.ark,$tmp/pitch.scp"
-  run_jobs "$parts" "$logs/paste_pitch_$name.JOB.log" \( "${if_any_features[@]}" \
+  run_jobs "$cmd" "$parts" "$logs/paste_pitch_$name.JOB.log" \( "${if_any_features[@]}" \
     paste-feats "--length-tolerance=$paste_length_tolerance" "ark:$tmp/base.JOB" "scp:$tmp/pitch.scp" ark:- \| \
     copy-feats "${write_options[@]}" ark:- "$features" \)
   for ((job = 1; job <= parts; job++)); do grep -a ^WARNING "$logs/paste_pitch_$name.$job.log" >>"${log//JOB/$job}" || true; done

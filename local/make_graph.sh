@@ -3,7 +3,10 @@
 #
 # Usage: make_graph.sh <lang-dir> <model-dir> <graph-dir>
 set -euo pipefail
-lang=$1 model=$2 dir=$3
+source "$(dirname "$0")/lib/steps.sh"
+start_program 3 3 "$@"
+lang=${arguments[0]} model=${arguments[1]} dir=${arguments[2]}
+copy_lists "$lang" "$dir" words.txt
 
 get_tree_property() { tree-info "$model/tree" | awk -v name="$1" '$1 == name { print $2 }'; }
 
@@ -22,5 +25,4 @@ fsttablecompose "$dir/H.fst" "$dir/CLG.fst" | fstdeterminizestar --use-log=true 
   add-self-loops --self-loop-scale=0.1 --reorder=true "$model/final.mdl" |
   fstconvert --fst_type=const >"$dir/HCLG.fst"
 
-cp "$lang/words.txt" "$dir"
 rm "$dir"/{contexts,marks,CLG.fst,H.fst}

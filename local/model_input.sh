@@ -5,10 +5,13 @@
 # Usage: model_input.sh <feats.scp> <transform> <wspecifier> [mean|variance|speaker <data-dir>]
 # `mean` and `variance` normalise each utterance. `speaker` subtracts the mean of each speaker of <data-dir>.
 set -euo pipefail
-feats=scp:$1 transform=$2 output=$3 stats_input=("scp:$1") cmvn_options=("ark,s,cs:-")
-case ${4:-mean} in
+source "$(dirname "$0")/lib/steps.sh"
+start_program 3 5 "$@"
+feats=scp:${arguments[0]} transform=${arguments[1]} output=${arguments[2]} data=${arguments[4]:-}
+stats_input=("$feats") cmvn_options=("ark,s,cs:-")
+case ${arguments[3]:-mean} in
   variance) cmvn_options=(--norm-vars=true "ark,s,cs:-") ;;
-  speaker) stats_input=("--data=$5" "scp:$5/feats.scp") cmvn_options=("--utt2spk=ark:$5/utt2spk" ark:-) ;;
+  speaker) stats_input=("--data=$data" "scp:$data/feats.scp") cmvn_options=("--utt2spk=ark:$data/utt2spk" ark:-) ;;
 esac
 
 splice_frames() { splice-feats --left-context=3 --right-context=3 ark:- "$1"; }

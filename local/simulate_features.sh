@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # Make the features of many noisy copies of clean speech. Each job simulates one copy, and stores no audio.
 #
-# Usage: simulate_features.sh <copies> <clean-data-dir> <output-dir> <config> "<command>" [<model>]
-# $cmd and $skip_bad come from the environment.
+# Usage: simulate_features.sh [options] <copies> <clean-data-dir> <output-dir> <config> "<command>"
+#   --model FILE, --skip-bad BOOL, --cmd CMD   as for make_gmfcc.sh
 set -euo pipefail
-# shellcheck source=local/gvts-common.sh
-source gvts-common.sh
-copies=$1 data=$2 dir=$3 config=$4 model=${6:-} log=$3/log/simulate.JOB.log
-read -ra command <<<"$5"
+source "$(dirname "$0")/lib/steps.sh"
+model='' skip_bad=false cmd=gvts-run.sh
+start_program 5 5 "$@"
+copies=${arguments[0]} data=${arguments[1]} dir=${arguments[2]} config=${arguments[3]} log=$dir/log/simulate.JOB.log
+read -ra command <<<"${arguments[4]}"
+rm -f "$dir"/{feats.scp,utt2condition}
 
 options=(--seed=JOB --min-duration=0.05)
 [[ ! -f $data/segments ]] || options+=("--segments=$data/segments")
-run_jobs "$copies" "$log" gvts recipe simulate "${options[@]}" "$(format_wav_rspecifier "$data/wav.scp")" ark:- \| \
+run_jobs "$cmd" "$copies" "$log" gvts recipe simulate "${options[@]}" "$(format_wav_rspecifier "$skip_bad" "$data/wav.scp")" ark:- \| \
   "${command[@]}" "--config=$config" ${model:+"$model"} ark:- "ark,scp:$dir/feats.JOB.ark,$dir/scp.JOB"
 
 for ((job = 1; job <= copies; job++)); do

@@ -3,6 +3,7 @@
 #
 # Usage: train_model.sh [options] <data-dir> <lang-dir> <model-dir>
 #   --mono-gaussians N   in all monophones
+#   --mono-utterances N  train the monophones on about N utterances, evenly spread; 0 takes all
 #   --leaves N           triphone states; 0 stops after the monophones
 #   --gaussians N        in all triphones
 #   --per-state N        exactly N Gaussians a monophone state and 2N for silence, as Aurora-2 has
@@ -12,23 +13,24 @@
 #   --cmvn MODE          mean, variance or speaker; see model_input.sh
 #   --keep-alignments true   leave them in the model's directory
 #   --start DIR          in place of monophones, use the alignments kept there, if the frames are the same
-# $nj and $cmd come from the environment.
+#   --nj N, --cmd CMD   as for make_gmfcc.sh
 set -euo pipefail
-# shellcheck source=local/gvts-common.sh
-source gvts-common.sh
-mono_gaussians=500 leaves=400 gaussians=3000 per_state=0 passes=14 lda_mllt=false sat=false keep_alignments=false start='' cmvn=mean
-parse_options "mono_gaussians leaves gaussians per_state passes lda_mllt sat keep_alignments start cmvn" "$@"
+source "$(dirname "$0")/lib/steps.sh"
+mono_gaussians=500 mono_utterances=0 leaves=400 gaussians=3000 per_state=0 passes=14 lda_mllt=false sat=false keep_alignments=false start='' cmvn=mean
+nj=1 cmd=gvts-run.sh
+start_program 3 3 "$@"
 data=${arguments[0]} lang=${arguments[1]} dir=${arguments[2]}
 
 tmp=$dir/tmp model=$dir/final.mdl transform=$dir/final.mat
 mkdir -p "$tmp"
+rm -f "$dir"/{cmvn,final.mat,final.alimdl} # Decoding would take them for this model's.
 [[ $cmvn == mean ]] || echo "$cmvn" >"$dir/cmvn"
-parts=$(split_list "$data/feats.scp" "${nj:-1}" "$tmp/scp")
 feats=ark,s,cs:$tmp/feats.JOB
 silence=$(<"$lang/phones/silence.csl")
+align_interval=$((passes > 16 ? passes / 3 : 4)) # For triphones. An alignment takes as long as ten passes.
 
 # run_parallel NAME COMMAND...
-run_parallel() { run_jobs "$parts" "$dir/log/$1.JOB.log" "${@:2}"; }
+run_parallel() { run_jobs "$cmd" "$parts" "$dir/log/$1.JOB.log" "${@:2}"; }
 
 # The files that all jobs wrote under this name, as the array $files.
 list_job_files() { mapfile -t files < <(seq -f "$tmp/$1.%g" "$parts"); }
@@ -37,7 +39,11 @@ get_model_size() { gmm-info "$model" | awk -v what="$1" '$3 == what { print $4 }
 
 write_features() { run_parallel features model_input.sh "$tmp/scp.JOB" "$1" "ark:$tmp/feats.JOB" "$cmvn" "$data"; }
 
-number_transcripts() {
+# select_utterances STRIDE: split one in STRIDE utterances into jobs, and write their word ids and features.
+select_utterances() {
+  awk -v stride="$1" '(NR - 1) % stride == 0' "$data/feats.scp" >"$tmp/selected"
+  parts=$(split_list "$tmp/selected" "$nj" "$tmp/scp")
+  write_features deltas
   for ((job = 1; job <= parts; job++)); do
     awk -v unknown="$(<"$lang/oov.int")" '
       FILENAME == ARGV[1] { number[$1] = $2; next }
@@ -59,6 +65,7 @@ align() {
 
 # reestimate NAME GAUSSIANS
 reestimate() {
+  last_log=$dir/log/stats.$1.JOB.log
   run_parallel "stats.$1" gmm-acc-stats-ali "$model" "$feats" "ark:$tmp/ali.JOB" "$tmp/stats.JOB"
   list_job_files stats
   gmm-sum-accs "$tmp/stats" "${files[@]}"
@@ -112,7 +119,6 @@ train() {
     if [[ $1 == sat ]] && ((pass % 2 == 0 && pass <= 8)); then update_fmllr "$pass"; fi
     reestimate "$1.$pass" $((first + ($2 - first) * (pass < growing ? pass : growing) / growing))
   done
-  last_log=$dir/log/stats.$1.$passes.JOB.log
 }
 
 # Cluster triphone states from the alignments, and move the model and the alignments to them.
@@ -132,6 +138,8 @@ grow_tree() {
 }
 
 train_monophones() {
+  local stride=$((mono_utterances ? ($(wc -l <"$data/feats.scp") - 1) / mono_utterances + 1 : 1))
+  select_utterances "$stride"
   subset-feats --n=50 "ark:$tmp/feats.1" "ark:$tmp/sample"
   gmm-init-mono --shared-phones="$lang/phones/sets.int" --train-feats="ark:$tmp/sample" "$lang/topo" \
     "$(feat-to-dim "ark:$tmp/sample" -)" "$model" "$dir/tree"
@@ -139,17 +147,21 @@ train_monophones() {
   run_parallel align.flat align-equal-compiled "ark:$tmp/graphs.JOB" "$feats" "ark:$tmp/ali.JOB"
   if ((per_state)); then mono_gaussians=$((per_state * ($(get_model_size pdfs) + 3))); fi
   train mono "$mono_gaussians" 1
+  ((stride > 1)) || return 0
+  select_utterances 1
+  compile_graphs
+  align all
+  reestimate all "$mono_gaussians"
 }
 
 copy_alignments() {
+  select_utterances 1
   cp "$start/final.mdl" "$model"
   for ((job = 1; job <= parts; job++)); do
     awk 'FILENAME == ARGV[1] { selected[$1]; next } $1 in selected' "$tmp/scp.$job" "$start/alignments" >"$tmp/ali.$job"
   done
 }
 
-number_transcripts
-write_features deltas
 feat-to-len "scp:$data/feats.scp" "ark,t:$dir/frames"
 if ((leaves)) && [[ -n $start ]] && cmp -s "$dir/frames" "$start/frames"; then
   copy_alignments
@@ -159,7 +171,7 @@ fi
 
 if ((leaves)); then
   grow_tree
-  train tri "$gaussians" 4
+  train tri "$gaussians" "$align_interval"
 fi
 
 if [[ $lda_mllt == true || $sat == true ]]; then
@@ -171,7 +183,7 @@ if [[ $lda_mllt == true || $sat == true ]]; then
   est-lda --dim=40 "$transform" "${files[@]}"
   write_features "$transform"
   grow_tree
-  train lda "$gaussians" 4
+  train lda "$gaussians" "$align_interval"
 fi
 
 if [[ $sat == true ]]; then
@@ -179,7 +191,7 @@ if [[ $sat == true ]]; then
   run_parallel unadapted cp "$tmp/feats.JOB" "$tmp/unadapted.JOB"
   update_fmllr 0
   grow_tree
-  train sat "$gaussians" 4
+  train sat "$gaussians" "$align_interval"
   # The first pass of decoding needs the same Gaussians for features that are not adapted.
   run_parallel alimdl ali-to-post "ark:$tmp/ali.JOB" ark:- \| \
     gmm-acc-stats-twofeats "$model" "$feats" "ark:$tmp/unadapted.JOB" ark:- "$tmp/stats.JOB"
@@ -195,7 +207,7 @@ list_alignments() {
 list_alignments >"$tmp/aligned"
 check_all_processed "$data/feats.scp" "$tmp/aligned" "$parts" "$last_log"
 if [[ $keep_alignments == true ]]; then
-  align last
+  ((leaves == 0)) || align last
   list_alignments >"$dir/alignments"
 fi
 rm -r "$tmp"

@@ -1,6 +1,7 @@
 """Small corpora in the on-disk forms of Aurora-2, Aurora-4, WSJ0 and LibriSpeech."""
 
 from collections import defaultdict
+from itertools import cycle, product
 
 import ncompress
 import numpy as np
@@ -10,7 +11,7 @@ import soundfile
 from gvts.audio.resampling import resample
 from gvts.audio.scale import round_to_int16
 from gvts.experiments.corpora import aurora2, demo, fsdd, librispeech
-from gvts.experiments.corpora.benchmark import degrade_utterance
+from gvts.experiments.corpora.benchmark import TEST_SNR_DB, TRAINING_SNR_DB, degrade_utterance
 from gvts.experiments.corpora.mixing import create_rng
 from gvts.experiments.corpora.ngrams import train_kneser_ney
 from gvts.experiments.corpora.noises import BERLIN_FILES, generate_noises
@@ -42,37 +43,40 @@ def write_aurora2(root, corpora, strings):
     )
 
 
-def write_aurora4(root, training, dev, test):
-    """Write root/aurora4 in the flat layout and root/wsj0, from clean utterances at 16 kHz."""
-    noises = dict(zip(NOISES[1:], [*generate_noises(16000, 10).values()] * 2, strict=False))
+def write_aurora4(root, training, dev, test, rate=16000, noises=None):
+    """Write root/aurora4 in the flat layout and root/wsj0, from clean utterances at that rate."""
+    noises = dict(zip(NOISES[1:], cycle((noises or generate_noises(rate, 10)).values())))
     corpus, wsj0 = root / "aurora4", root / "wsj0/11-13.1/wsj0"
     lists, dots = defaultdict(list), defaultdict(list)
 
-    def assign_names(utterances, first):
+    def assign_names(utterances, first_speaker, utterances_per_speaker):
         for index, utterance in enumerate(utterances):
-            name = f"{first + index // 20}c02{index % 20 + 1:02x}"
+            speaker, number = divmod(index, utterances_per_speaker)
+            name = f"{first_speaker + speaker}c02{number + 1:02x}"
             transcript = " ".join(word.capitalize() if len(word) > 1 else f"{word}\\." for word in utterance.words)
             dots[name[:6]].append(f"[loud_breath] {transcript} ~ ({name})")
             yield name, utterance
 
     def write(list_name, directory, name, utterance, noise="clean", microphone=1):
+        snr_db = TRAINING_SNR_DB if list_name.startswith("training") else TEST_SNR_DB
         noisy = degrade_utterance(
-            utterance, 16000, "muffled" if microphone == 2 else "", noise.replace("clean", ""), noises, (10, 20)
+            utterance, rate, "muffled" if microphone == 2 else "", noise.replace("clean", ""), noises, snr_db
         )
-        line = f"{directory}/{name[:3]}_16k/{name}.wv{microphone}"
+        line = f"{directory}/{name[:3]}_{rate // 1000}k/{name}.wv{microphone}"
         (corpus / line).parent.mkdir(parents=True, exist_ok=True)
         (corpus / line).write_bytes(round_to_int16(noisy.samples.astype(float)).astype(">i2").tobytes())
         lists[list_name].append(line)
 
-    for index, (name, utterance) in enumerate(assign_names(training, 100)):
+    for index, (name, utterance) in enumerate(assign_names(training, 100, 86)):
         noise = str(create_rng(name).choice(NOISES))
         write("training_clean_sennh", "train_clean", name, utterance)
         write("training_multinoise", "train_multinoise", name, utterance, noise)
-        for microphone in (2, 1) if index == 0 else (index % 2 + 1,):  # The corpus has one such duplicate.
+        # The multi-condition list has one utterance from both microphones, and lacks another.
+        for microphone in {0: (2, 1), 1: ()}.get(index, (index % 2 + 1,)):
             write("training_multicondition", "train_multi", name, utterance, noise, microphone)
-    for prefix, utterances in (("devtest", list(assign_names(dev, 300))), ("test", list(assign_names(test, 440)))):
-        for index, (microphone, noise) in enumerate(((m, n) for m in (1, 2) for n in NOISES), 1):
-            for name, utterance in utterances:
+    for prefix, utterances, first_speaker in (("devtest", dev, 300), ("test", test, 440)):
+        for name, utterance in assign_names(utterances, first_speaker, 42):
+            for index, (microphone, noise) in enumerate(product((1, 2), NOISES), 1):
                 write(
                     f"{prefix}{index:02}_0330", f"{prefix}_{noise}_wv{microphone}", name, utterance, noise, microphone
                 )
@@ -89,7 +93,7 @@ def write_aurora4(root, training, dev, test):
     preamble = ["Beginning of data mark: \\data\\", "\\data\\", "ngram 1=nr", "\\end\\"]
     files = {
         **{
-            corpus / f"lists/{name}_16k.list": "\n".join(["; a comment", *lines]).encode()
+            corpus / f"lists/{name}_{rate // 1000}k.list": "\n".join(["; a comment", *lines]).encode()
             for name, lines in lists.items()
         },
         **{wsj0 / f"transcrp/dots/{name[:3]}/{name}00.dot": "\n".join(lines).encode() for name, lines in dots.items()},

@@ -36,7 +36,9 @@ RECIPE_TOOLS = {
     "train-tdnn": ("recipe.train_tdnn", "TOOL", "a neural acoustic model, from features and alignments"),
     "compute-likes": ("recipe.compute_likes", "TOOL", "an acoustic model's log likelihoods"),
     "decode-vosk": ("recipe.decode_vosk", "TOOL", "the words of each utterance, by a Vosk model"),
-    "list-rows": ("recipe.list_rows", "TOOL", "the front ends of an experiment file"),
+    "list-rows": ("recipe.rows", "LIST", "the names of an experiment file's rows"),
+    "show-row": ("recipe.rows", "SHOW", "the commands of one row"),
+    "check-rows": ("recipe.rows", "CHECK", "whether a corpus has the sets that the rows need"),
     "best-weight": ("recipe.best_weight", "TOOL", "the LM weight with the fewest errors"),
     "report": ("recipe.report", "TOOL", "error rates as text, Markdown, CSV and HTML"),
 }

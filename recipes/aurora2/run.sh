@@ -4,19 +4,39 @@
 # Usage: ./run.sh aurora2 --corpus DIR [options; see ./run.sh --help]
 #   --byte-order little   for a byte-swapped copy (big)
 #   --partial true        accept other file counts than the distribution's
-# shellcheck source=local/stages.sh
-source "$(dirname "$0")/../../local/stages.sh"
-# shellcheck source=recipes/aurora2/settings.sh
-source "$root/recipes/aurora2/settings.sh"
+set -euo pipefail
+source "$(dirname "$0")/../../local/lib/recipe.sh"
+experiment=$(get_root)/conf/aurora2.yaml feature_config=$(get_root)/conf/mfcc_8k.conf example=none
+corpus='' byte_order=big partial=false lm_weights='' beam=20 max_active=7000
+back_end=gmm lda_mllt=false cmvn=mean tdnn_config='' tdnn_steps='' tdnn_width=''
+work=$(get_root)/work/aurora2 rows='' test_set=test stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
+parse_options 0 0 "$@"
+check_back_end "$back_end" "$lda_mllt" "$cmvn" "$tdnn_config$tdnn_steps$tdnn_width" "${lm_weights:=15}"
+[[ $dry_run == true ]] || require_directory --corpus "$corpus"
+start_recipe "$dry_run" "$back_end" "$work" "$corpus"
 
-experiment=$root/conf/aurora2.yaml corpus='' byte_order=big partial=false
-start_recipe aurora2 "corpus byte_order partial" "$@"
-require_directories corpus
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
+trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
+options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
+feature_options=("${options[@]}" --config="$feature_config" --tdnn-config="$tdnn_config")
+[[ $lm_weights == *" "* ]] && dev_set=dev || dev_set=''
 
-run_stage 1 "check and convert the corpus" prepare_corpus "$(compute_listing_digest "$corpus")" \
-  aurora2 "--corpus=$corpus" "--byte-order=$byte_order" "--partial=$partial"
-check_experiment
-run_stage 2 "clean-speech models and features" for_each_row make_features
-run_stage 3 "acoustic models and graphs" for_each_row train_model
-run_stage 4 "decoding" for_each_row decode
-run_stage 5 "tables and report" write_reports
+run 1 prepare_data.sh "$work" "$corpus" -- aurora2 --corpus="$corpus" --byte-order="$byte_order" --partial="$partial"
+run 2 gvts recipe check-rows --rows="$rows" --back-end="$back_end" --set="$test_set" --dev-set="$dev_set" "$experiment" "$work"
+for row in $trained_rows; do # Stage 2: models of clean speech, and features
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" train
+done
+for row in $tested_rows; do
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" "$test_set" ${dev_set:+"$dev_set"}
+done
+for row in $trained_rows; do # Stage 3: acoustic models and graphs
+  run 3 train_row.sh "${options[@]}" --config="$feature_config" --lda-mllt="$lda_mllt" --cmvn="$cmvn" \
+    --per-state=3 --leaves=0 --passes=16 --tdnn-steps="$tdnn_steps" --tdnn-width="$tdnn_width" "$experiment" "$row" "$work"
+done
+for row in $tested_rows; do # Stage 4: decoding
+  run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
+    --search-weight=15 --lattices=false "$experiment" "$row" "$work" "$test_set"
+done
+run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command aurora2 "$@")" \
+  "$experiment" "$work" "$test_set"

@@ -2,19 +2,38 @@
 # Connected digits synthesised in many voices, with generated noise. It needs no corpus.
 #
 # Usage: ./run.sh demo [options; see ./run.sh --help]
-# shellcheck source=local/stages.sh
-source "$(dirname "$0")/../../local/stages.sh"
+set -euo pipefail
+source "$(dirname "$0")/../../local/lib/recipe.sh"
+experiment=$(get_root)/conf/demo.yaml feature_config=$(get_root)/conf/mfcc.conf example=auto
+lm_weights="2 4 8 12 16 24 32 48 64 96" beam=11 max_active=7000
+back_end=gmm lda_mllt=false cmvn=mean tdnn_config='' tdnn_steps='' tdnn_width=''
+work=$(get_root)/work/demo rows='' test_set=test stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
+parse_options 0 0 "$@"
+check_back_end "$back_end" "$lda_mllt" "$cmvn" "$tdnn_config$tdnn_steps$tdnn_width" "$lm_weights"
+start_recipe "$dry_run" "$back_end" "$work"
 
-experiment=$root/conf/demo.yaml feature_config=$root/conf/mfcc.conf
-model_options=(--mono-gaussians 200 --leaves 120 --gaussians 600 --passes 8)
-decode_options=(--search-weight 20 --beam 11)
-lm_weights="2 4 8 12 16 24 32 48 64 96"
-example=auto
-start_recipe demo "" "$@"
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
+trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
+options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
+feature_options=("${options[@]}" --config="$feature_config" --tdnn-config="$tdnn_config")
+[[ $lm_weights == *" "* ]] && dev_set=dev || dev_set=''
 
-run_stage 1 "synthetic speech, noise, lexicon and LM" prepare_corpus "" demo
-check_experiment
-run_stage 2 "clean-speech models and features" for_each_row make_features
-run_stage 3 "acoustic models and graphs" for_each_row train_model
-run_stage 4 "decoding" for_each_row decode
-run_stage 5 "tables and report" write_reports
+run 1 prepare_data.sh "$work" -- demo
+run 2 gvts recipe check-rows --rows="$rows" --back-end="$back_end" --set="$test_set" --dev-set="$dev_set" "$experiment" "$work"
+for row in $trained_rows; do # Stage 2: models of clean speech, and features
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" train
+done
+for row in $tested_rows; do
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" "$test_set" ${dev_set:+"$dev_set"}
+done
+for row in $trained_rows; do # Stage 3: acoustic models and graphs
+  run 3 train_row.sh "${options[@]}" --config="$feature_config" --lda-mllt="$lda_mllt" --cmvn="$cmvn" \
+    --mono-gaussians=200 --leaves=120 --gaussians=600 --passes=8 --tdnn-steps="$tdnn_steps" --tdnn-width="$tdnn_width" "$experiment" "$row" "$work"
+done
+for row in $tested_rows; do # Stage 4: decoding
+  run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
+    --search-weight=20 "$experiment" "$row" "$work" "$test_set"
+done
+run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command demo "$@")" \
+  "$experiment" "$work" "$test_set"

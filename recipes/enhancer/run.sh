@@ -11,57 +11,40 @@
 #   --device cpu        or cuda; by default a GPU is used if there is one
 #   --partial true, --lm NAME, --leaves N, --gaussians N, --passes N   as for librispeech, whose work it can share
 # Snapshots with float weights go to <work>/enhancer/base.snapshots, for recipes/enhancer/validate.sh.
-# shellcheck source=local/stages.sh
-source "$(dirname "$0")/../../local/stages.sh"
-# shellcheck source=recipes/librispeech/settings.sh
-source "$root/recipes/librispeech/settings.sh"
-
+set -euo pipefail
+source "$(dirname "$0")/../../local/lib/recipe.sh"
 sources='speechocean voicebank common_voice common_voice_languages esc10 ir_library'
-live=false steps=11000 width='' group='' from='' device=auto extras=train,recipes
-start_recipe enhancer "corpus corpora sources live steps width group from device partial lm leaves gaussians passes" "$@"
+live=false steps=11000 width='' group='' from='' device=auto corpus='' corpora='' partial=false lm=bigram leaves=1200 gaussians=10000 passes=16
+work=$(get_root)/work/enhancer stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
+parse_options 0 0 "$@"
 [[ -z $from || -z $width$group ]] || die "--width and --group start from nothing, so they cannot go with --from"
-set_model_options
-case $live in
-  false) name=base ;;
-  true) name=live ;;
-  *) die "--live takes true or false" ;;
-esac
-read -ra source_names <<<"$sources"
+work=$(realpath -m "$work") aligned=$work/shared/train_clean/triphones speech=$work/data/train_clean/wav.scp
+[[ $live == true ]] && model=$work/enhancer/live || model=$work/enhancer/base
+[[ -n $from ]] && options=(--from="$from") || options=(--network-width="${width:-384}" --network-group="${group:-2}")
 
-prepare_training_audio() {
-  prepare_librispeech
-  local source directory
-  for source in "${source_names[@]}"; do
-    directory=''
-    [[ ! -d $corpora/$source ]] || directory=$corpora/$source
-    download_unless_given directory "$source"
-    run_step "$work/sources/$source" "$(compute_listing_digest "$directory") $data_code" \
-      gvts recipe prepare "$source" "--corpus=$directory" "$work/sources/$source"
-  done
-}
-
-# It is no step, as a step that was cut short starts again, and this resumes.
-train_network() {
-  local speech=$work/data/train_clean/wav.scp model=$work/enhancer/$name source
-  local options=("--network-width=${width:-384}" "--network-group=${group:-2}")
-  [[ -z $from ]] || options=("--from=$from")
-  for source in "${source_names[@]}"; do
-    local list=$work/sources/$source/$source/wav.scp
-    case $source in
-      esc10) options+=("--noise=scp:$list") ;;
-      ir_library) options+=("--rooms=scp:$list") ;;
-      *) speech+=" $list" ;;
-    esac
-  done
-  mkdir -p "$work/enhancer"
-  if [[ -d $model.snapshots && ! -f $model.gvts.checkpoint ]]; then
-    mv --backup=numbered -T "$model.snapshots" "$model.snapshots.previous"
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+"$(get_root)/run.sh" librispeech --corpus="$corpus" --corpora="$corpora" --partial="$partial" --lm="$lm" \
+  --work="$work" --stage="$stage" --stop-stage=1 --dry-run="$dry_run"
+start_recipe "$dry_run" tdnn "$work" "$work/data"
+for source in $sources; do # Stage 1: more speech, noise and rooms
+  directory=$corpora/$source list=$work/sources/$source/$source/wav.scp
+  if [[ -z $corpora || ! -d $directory ]]; then
+    directory=$(get_root)/work/corpora/$source
+    run 1 gvts recipe download "${directory%/*}" "$source"
   fi
-  gvts train "${options[@]}" "--num-steps=$steps" "--live=$live" "--device=$device" --alpha=0.05 --num-hours=100 \
-    "--alignments=ark:ali-to-pdf $aligned/final.mdl ark:$aligned/alignments ark,t:- |" \
-    "--snapshots=$model.snapshots" "scp:cat $speech |" "$model.gvts"
-}
-
-run_stage 1 "clean speech, noise and rooms" prepare_training_audio
-run_stage 2 "forced alignments, for the phonetic teacher" align_clean
-run_stage 3 "the network" train_network
+  run 1 prepare_data.sh --output="sources/$source" "$work" "$directory" -- "$source" --corpus="$directory"
+  case $source in
+    esc10) options+=(--noise="scp:$list") ;;
+    ir_library) options+=(--rooms="scp:$list") ;;
+    *) speech+=" $list" ;;
+  esac
+done
+# Stage 2: forced alignments, for the phonetic teacher
+run 2 train_row.sh --align-only=true --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd" --mono-gaussians=$((gaussians / 10)) \
+  --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" "$(get_root)/conf/librispeech.yaml" MFCC "$work"
+# Stage 3: the network. An interrupted run resumes, and a new one keeps the earlier snapshots.
+[[ ! -d $model.snapshots || -f $model.gvts.checkpoint ]] || run 3 mv --backup=numbered -T "$model".snapshots{,.previous}
+run 3 mkdir -p "$work/enhancer"
+run 3 gvts train "${options[@]}" --num-steps="$steps" --live="$live" --device="$device" --alpha=0.05 --num-hours=100 \
+  --alignments="ark:$(command -v ali-to-pdf) $aligned/final.mdl ark:$aligned/alignments ark,t:- |" \
+  --snapshots="$model.snapshots" "scp:cat $speech |" "$model.gvts"

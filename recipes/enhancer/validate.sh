@@ -5,32 +5,24 @@
 # Usage: recipes/enhancer/validate.sh <model>... [options of ./run.sh librispeech]
 # The default set is the recorded speech of sig_dev. For mixed noise, give --test-set dev.
 set -euo pipefail
-root=$(dirname "$(readlink -f "$0")")/../..
-# shellcheck source=local/gvts-common.sh
-source "$root/local/gvts-common.sh"
-
-models=()
-while (($#)) && [[ $1 != --* ]]; do
-  models+=("$1")
-  shift
-done
-((${#models[@]})) || die "usage: validate.sh <model>... [options of ./run.sh librispeech]"
-require_plain_paths "${models[@]}"
+source "$(dirname "$0")/../../local/lib/recipe.sh"
+parse_options --pass-unknown 1 99 "$@"
+require_plain_paths "${arguments[@]}"
 experiment=$(mktemp --suffix=.yaml)
 trap 'rm -f "$experiment"' EXIT
 
-# decode_models BACK-END ROW TRAINING-SET [OPTION...]
+# decode_models BACK-END ROW TRAINING-SET
 decode_models() {
   local model
   {
     printf 'title: Validation on %s\nlayout: aurora4\nrows:\n' "$2"
     echo "- {name: $2, features: gvts compute-mfcc, train: $3}"
-    for model in "${models[@]}"; do
+    for model in "${arguments[@]}"; do
       echo "- {name: $(basename "$model" .gvts), features: 'gvts compensate --output=mfcc $model', frozen: $2}"
     done
   } >"$experiment"
-  "$root/run.sh" librispeech --experiment "$experiment" --back-end "$1" --test-set sig_dev --lm-weights 16 "${@:4}"
+  "$(get_root)/run.sh" librispeech --experiment "$experiment" --back-end "$1" --test-set sig_dev --lm-weights 16 "${passed_options[@]}"
 }
 
-decode_models gmm MFCC clean "$@"
-decode_models tdnn Multi-plain simulated "$@"
+decode_models gmm MFCC clean
+decode_models tdnn Multi-plain simulated

@@ -10,41 +10,53 @@
 #   --lm trigram     a pruned trigram in place of the bigram
 #   --partial true   accept another count of utterances than the distribution's
 #   --leaves N, --gaussians N, --passes N   the back end (1200, 10000, 16)
-# shellcheck source=local/stages.sh
-source "$(dirname "$0")/../../local/stages.sh"
-# shellcheck source=recipes/librispeech/settings.sh
-source "$root/recipes/librispeech/settings.sh"
+set -euo pipefail
+source "$(dirname "$0")/../../local/lib/recipe.sh"
+experiment=$(get_root)/conf/librispeech.yaml feature_config=$(get_root)/conf/mfcc.conf example='' corpus='' corpora='' sig='' lm=bigram partial=false
+leaves=1200 gaussians=10000 passes=16 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50" beam=12 max_active=1500
+back_end=gmm lda_mllt=false cmvn=mean tdnn_config='' tdnn_steps='' tdnn_width=''
+work=$(get_root)/work/librispeech rows='' test_set=test stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
+parse_options 0 0 "$@"
+check_back_end "$back_end" "$lda_mllt" "$cmvn" "$tdnn_config$tdnn_steps$tdnn_width" "$lm_weights"
+[[ $test_set != array_* || $lm_weights != *" "* ]] || die "the set dev has one channel, so give the arrays one LM weight, as in --lm-weights 16"
+[[ $test_set == *_* ]] || example=${example:-auto} # The licences of the other sets may not allow copies.
+start_recipe "$dry_run" "$back_end" "$work"
 
-example=auto sig=''
-start_recipe librispeech "corpus corpora sig lm partial leaves gaussians passes" "$@"
-set_model_options
-echo "On two cores the usual rows take about 30 minutes, and each other about 5. Allow 4 GB of disk."
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
+trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
+options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
+feature_options=("${options[@]}" --config="$feature_config" --tdnn-config="$tdnn_config")
+[[ $lm_weights == *" "* ]] && dev_set=dev || dev_set=''
 
-prepare_recorded_speech() {
-  download_unless_given sig sig
-  require_directories sig
-  run_step "$work/sig" "$(compute_listing_digest "$sig") $data_code" gvts recipe prepare sig "--corpus=$sig" "$work/sig"
-  ln -sfn "$work"/sig/sig_{dev,test} "$work/data/"
-}
-
-prepare_arrays() {
-  find_corpora berlin_noise dirha rs_mnmf
-  run_step "$work/arrays" "$(compute_digest "$work"/data/{dev,test}) $(compute_listing_digest "$corpora"/{dirha,rs_mnmf}) $data_code" \
-    gvts recipe prepare arrays "--corpus=$work/data" "--corpora=$corpora" "$work/arrays"
-  ln -sfn "$work"/arrays/array_{dev,test} "$work/data/"
-}
-
-run_stage 1 "speech, noise, rooms, lexicon and LM" prepare_librispeech
+downloads=$(get_root)/work/corpora
+[[ -n $corpus ]] || run 1 gvts recipe download "$downloads" librispeech
+[[ -n $corpora ]] || run 1 gvts recipe download "$downloads" berlin_noise air
+run 1 prepare_data.sh "$work" "${corpus:=$downloads/librispeech}" "${corpora:-$downloads}"/{berlin_noise,air} -- \
+  librispeech --corpus="$corpus" --corpora="${corpora:-$downloads}" --lm="$lm" --partial="$partial"
 if [[ $test_set == sig_* ]]; then
-  [[ $example != auto || $command_line == *--example* ]] || example=none # Its licence may not allow copies.
-  run_stage 1 "recorded speech" prepare_recorded_speech
+  [[ -n $sig ]] || run 1 gvts recipe download "$downloads" sig
+  run 1 prepare_data.sh --output=sig --link="sig_dev sig_test" "$work" "${sig:=$downloads/sig}" -- sig --corpus="$sig"
 elif [[ $test_set == array_* ]]; then
-  [[ $example != auto || $command_line == *--example* ]] || example=none
-  ! tunes_lm_weight || die "the set dev has one channel, so give the arrays one LM weight, as in --lm-weights 16"
-  run_stage 1 "microphone arrays" prepare_arrays
+  [[ -n $corpora ]] || run 1 gvts recipe download "${corpora:=$downloads}" dirha rs_mnmf
+  run 1 prepare_data.sh --output=arrays --link="array_dev array_test" "$work" "$work"/data/{dev,test} "$corpora"/{dirha,rs_mnmf} -- \
+    arrays --corpus="$work/data" --corpora="$corpora"
 fi
-check_experiment
-run_stage 2 "clean-speech models and features" for_each_row make_features
-run_stage 3 "acoustic models and graphs" for_each_row train_model
-run_stage 4 "decoding" for_each_row decode
-run_stage 5 "tables and report" write_reports
+run 2 gvts recipe check-rows --rows="$rows" --back-end="$back_end" --set="$test_set" --dev-set="$dev_set" "$experiment" "$work"
+for row in $trained_rows; do # Stage 2: models of clean speech, and features
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" train
+done
+for row in $tested_rows; do
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" "$test_set" ${dev_set:+"$dev_set"}
+done
+for row in $trained_rows; do # Stage 3: acoustic models and graphs
+  run 3 train_row.sh "${options[@]}" --config="$feature_config" --lda-mllt="$lda_mllt" --cmvn="$cmvn" --shared-start=true \
+    --mono-gaussians=$((gaussians / 10)) --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" \
+    --tdnn-steps="$tdnn_steps" --tdnn-width="$tdnn_width" "$experiment" "$row" "$work"
+done
+for row in $tested_rows; do # Stage 4: decoding
+  run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
+    --search-weight=16 --lattices=false "$experiment" "$row" "$work" "$test_set"
+done
+run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command librispeech "$@")" \
+  "$experiment" "$work" "$test_set"

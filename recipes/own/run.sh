@@ -8,32 +8,41 @@
 #   --lang DIR    with G.fst
 #   --skip-bad true   leave out unreadable recordings and impossible segments, by name
 #   --leaves N, --gaussians N, --passes N   the back end (2000, 10000, 20)
-# shellcheck source=local/stages.sh
-source "$(dirname "$0")/../../local/stages.sh"
+set -euo pipefail
+source "$(dirname "$0")/../../local/lib/recipe.sh"
+experiment=$(get_root)/conf/own.yaml feature_config=$(get_root)/conf/mfcc.conf example=none train='' dev='' test='' lang='' skip_bad=false
+leaves=2000 gaussians=10000 passes=20 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50" beam=13 max_active=7000
+back_end=gmm lda_mllt=false cmvn=mean tdnn_config='' tdnn_steps='' tdnn_width=''
+work=$(get_root)/work/own rows='' test_set=test stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
+parse_options 0 0 "$@"
+check_back_end "$back_end" "$lda_mllt" "$cmvn" "$tdnn_config$tdnn_steps$tdnn_width" "$lm_weights"
+for name in train test lang; do require_directory "--$name" "${!name}"; done
+[[ $lm_weights != *" "* ]] || require_directory --dev "$dev"
+start_recipe "$dry_run" "$back_end" "$work" "$train" "$test" "$lang" ${dev:+"$dev"}
 
-experiment=$root/conf/own.yaml feature_config=$root/conf/mfcc.conf
-train='' dev='' test='' lang='' skip_bad=false leaves=2000 gaussians=10000 passes=20
-start_recipe own "train dev test lang skip_bad leaves gaussians passes" "$@"
-export skip_bad
-require_directories train test lang
-if tunes_lm_weight; then require_directories dev; fi
-model_options=(--mono-gaussians $((gaussians / 10)) --leaves "$leaves" --gaussians "$gaussians" --passes "$passes")
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
+trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
+options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
+feature_options=("${options[@]}" --config="$feature_config" --tdnn-config="$tdnn_config" --skip-bad="$skip_bad")
+[[ $lm_weights == *" "* ]] && dev_set=dev || dev_set=''
 
-import_directories() {
-  for file in G.fst L.fst L_disambig.fst words.txt topo oov.int phones/{sets.int,roots.int,disambig.int,silence.csl}; do
-    [[ -f $lang/$file ]] || die "$lang has no $file"
-  done
-  # Copying lists is cheap, and only so is changed audio noticed.
-  rm -rf "$work/data" "$work/lang"
-  cp -RL "$lang" "$work/lang"
-  gvts recipe prepare own "--corpus=$train" "$work/data/train_clean"
-  gvts recipe prepare own "--corpus=$test" "$work/data/test"
-  [[ -z $dev ]] || gvts recipe prepare own "--corpus=$dev" "$work/data/dev"
-}
-
-run_stage 1 "copy and check the lists" import_directories
-check_experiment
-run_stage 2 "clean-speech models and features" for_each_row make_features
-run_stage 3 "acoustic models and graphs" for_each_row train_model
-run_stage 4 "decoding" for_each_row decode
-run_stage 5 "tables and report" write_reports
+run 1 import_data.sh --train="$train" --dev="$dev" --lang="$lang" "$test" "$work"
+run 2 gvts recipe check-rows --rows="$rows" --back-end="$back_end" --set="$test_set" --dev-set="$dev_set" "$experiment" "$work"
+for row in $trained_rows; do # Stage 2: models of clean speech, and features
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" train
+done
+for row in $tested_rows; do
+  run 2 make_row_features.sh "${feature_options[@]}" "$experiment" "$row" "$work" "$test_set" ${dev_set:+"$dev_set"}
+done
+for row in $trained_rows; do # Stage 3: acoustic models and graphs
+  run 3 train_row.sh "${options[@]}" --config="$feature_config" --lda-mllt="$lda_mllt" --cmvn="$cmvn" --skip-bad="$skip_bad" \
+    --mono-gaussians=$((gaussians / 10)) --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" \
+    --tdnn-steps="$tdnn_steps" --tdnn-width="$tdnn_width" "$experiment" "$row" "$work"
+done
+for row in $tested_rows; do # Stage 4: decoding
+  run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
+    --search-weight=15 "$experiment" "$row" "$work" "$test_set"
+done
+run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command own "$@")" \
+  "$experiment" "$work" "$test_set"

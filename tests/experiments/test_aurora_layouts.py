@@ -137,7 +137,7 @@ def test_aurora4_sets_drop_the_duplicate():
     prepare_corpus(*AURORA4)
     groups = [condition.group for condition in read_conditions(Path("data/test")).values()]
     assert [groups.count(group) for group in "ABCD"] == [2, 12, 2, 12]
-    assert len(read_transcripts("data/train_multi2/text")) == 6
+    assert len(read_transcripts("data/train_multi2/text")) == 5
     kept = soundfile.read("data/audio/train_multi2/100c0201.wav", dtype="int16")[0]
     assert np.array_equal(kept, np.fromfile("aurora4/train_multi/100_16k/100c0201.wv1", ">i2"))
 

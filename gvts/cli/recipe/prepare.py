@@ -42,13 +42,13 @@ def run(line: CommandLine) -> None:
     corpus = Path(options.corpus)
     rate = int(options.sample_rate) if options.sample_rate else None
     lists = Path(options.lists) if options.lists else None
-    copy = aurora4.Copy(corpus, Path(options.wsj0), lists, rate, options.byte_order, options.partial)
+    location = aurora4.CorpusLocation(corpus, Path(options.wsj0), lists, rate, options.byte_order, options.partial)
     preparers: dict[str, Callable[[], None]] = {
         "demo": lambda: demo.prepare(target),
         "an4": lambda: an4.prepare(corpus, target, options.unseen_noises),
         "fsdd": lambda: fsdd.prepare(corpus, target, options.strings),
         "aurora2": lambda: aurora2.prepare(corpus, target, options.byte_order, partial=options.partial),
-        "aurora4": lambda: aurora4.prepare(copy, target, options.lm or _WSJ_MODELS[0]),
+        "aurora4": lambda: aurora4.prepare(location, target, options.lm or _WSJ_MODELS[0]),
         "librispeech": lambda: librispeech.prepare(
             corpus, Path(options.corpora), target, options.lm or "bigram", partial=options.partial
         ),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import gvts
-from gvts.cli.recipe.list_rows import RowOptions
+from gvts.cli.recipe.rows import RowOptions
 from gvts.cli.tool import Tool
 from gvts.errors import GvtsError, require
 from gvts.experiments.report import render
@@ -62,7 +62,8 @@ def _build_report(line: CommandLine, options: ReportOptions, scores: Scores) -> 
     if scores.layout.accuracy:
         tables += [build_noise_table(row.display_name, scores.results[row.name]) for row in scores.rows]
     note_path = scores.reference.data / "note"
-    note = f"{scores.experiment.note} {note_path.read_text() if note_path.exists() else ''}".strip()
+    notes = scores.experiment.note, note_path.read_text().strip() if note_path.exists() else "", scores.omissions
+    note = " ".join(filter(None, notes))
     command_words = [
         "gvts",
         "recipe",

@@ -50,10 +50,13 @@ PARTS = [
     *_list_evaluation_parts("dev", "devtest"),
     *_list_evaluation_parts("test", "test"),
 ]
-_OPTIONAL = ("train_multi1", "dev")  # Not every copy has them.
+_OPTIONAL_SETS = "train_multi1", "train_multi2", "dev"
+_DEV_STRIDE = 5  # A fifth of the development set, 15,000 words, is enough to choose an LM weight.
+
+type Errors = dict[str, ValidationErrors]  # By data set
 
 
-class Copy(NamedTuple):
+class CorpusLocation(NamedTuple):
     """Where a user's copy lies, and in what form."""
 
     corpus: Path
@@ -79,11 +82,11 @@ def _resolve_list(list_file: Path, audio: dict[str, list[Path]], validation: Val
     return files
 
 
-def _find_audio(copy: Copy, rate: int, validation: ValidationErrors) -> dict[Part, list[Path]]:
-    all_paths = list(walk_files(copy.corpus.absolute()))
-    lists = [path for path in (walk_files(copy.lists) if copy.lists else all_paths) if path.suffix.lower() == ".list"]
+def _find_audio(location: CorpusLocation, rate: int, errors: Errors) -> dict[Part, list[Path]]:
+    all_paths = list(walk_files(location.corpus.absolute()))
+    lists = [path for path in (walk_files(location.lists) if location.lists else all_paths) if path.suffix.lower() == ".list"]
     require(
-        lists or copy.rate, f"{copy.corpus} has no list files: give --lists DIR, or --sample-rate to go by directories"
+        lists or location.rate, f"{location.corpus} has no list files: give --lists DIR, or --sample-rate to go by directories"
     )
     by_name, by_directory = defaultdict(list), defaultdict(list)
     for path in all_paths:
@@ -93,6 +96,7 @@ def _find_audio(copy: Copy, rate: int, validation: ValidationErrors) -> dict[Par
                 by_directory[directory.lower()].append(path)
     found = {}
     for part in PARTS:
+        validation = errors[part.data_set]
         if lists:
             name = f"{part.list_name}_{rate // 1000}k.list"
             matches = [path for path in lists if fnmatch(path.name.lower().replace("_08k", "_8k"), name)]
@@ -102,34 +106,37 @@ def _find_audio(copy: Copy, rate: int, validation: ValidationErrors) -> dict[Par
             found[part] = [
                 path for directory in by_directory if fnmatch(directory, name) for path in by_directory[directory]
             ]
-        if found[part] or part.data_set not in _OPTIONAL:
-            validation.count(name, len(found[part]), part.files)
+        validation.count(name, len(found[part]), part.files)
     return found
 
 
-def _index_by_id(part: Part, files: list[Path]) -> dict[str, Path]:
+def _index_by_id(files: list[Path]) -> dict[str, Path]:
     """The multi-condition list has 408o0302 from both microphones. As in Kaldi, the first one stays."""
     return {path.stem.lower(): path for path in sorted(files, key=lambda path: path.suffix.lower(), reverse=True)}
 
 
-def prepare(copy: Copy, target: Path, language_model: str) -> None:
-    rate = copy.rate or 16000
-    validation = ValidationErrors(copy.corpus, partial=copy.partial)
-    found = {part: _index_by_id(part, files) for part, files in _find_audio(copy, rate, validation).items() if files}
-    names = {name for files in found.values() for name in files}
-    dots = {f"{name[:6]}00.dot" for name in names}
-    texts = list(walk_files(copy.wsj0))
+def prepare(location: CorpusLocation, target: Path, language_model: str) -> None:
+    rate = location.rate or 16000
+    validation = ValidationErrors(location.corpus, partial=location.partial)
+    errors = {part.data_set: validation for part in PARTS}
+    errors |= {name: ValidationErrors(location.corpus, partial=location.partial) for name in _OPTIONAL_SETS}
+    found = {part: _index_by_id(files) for part, files in _find_audio(location, rate, errors).items()}
+    dots = {f"{name[:6]}00.dot" for files in found.values() for name in files}
+    texts = list(walk_files(location.wsj0))
     transcripts = wsj.read_dots(path for path in texts if path.name.lower() in dots)
-    if untranscribed := names - transcripts.keys():
-        validation.add(
-            f"{copy.wsj0} has no .dot line for {len(untranscribed)} utterances, such as {min(untranscribed)}"
-        )
+    for data_set, set_errors in errors.items():
+        if names := {name for part in found if part.data_set == data_set for name in found[part]} - transcripts.keys():
+            set_errors.add(f"{location.wsj0} has no .dot line for {len(names)} utterances, such as {min(names)}")
     models = [path for path in texts if path.name.lower().partition(".")[0] == language_model]
     if not models:
-        validation.add(f"{copy.wsj0} has no language model {language_model}.z")
+        validation.add(f"{location.wsj0} has no language model {language_model}.z")
     validation.raise_if_errors()
+    for data_set in _OPTIONAL_SETS:
+        if causes := errors[data_set].format_errors():
+            print(f"warning: {data_set} is left out. {causes}", file=sys.stderr)
+            found = {part: files for part, files in found.items() if part.data_set != data_set}
     for files in found.values():
-        check_sample_files(list(files.values()), rate, copy.byte_order)
+        check_sample_files(list(files.values()), rate, location.byte_order)
 
     arpa = wsj.read_language_model(models[0])
     words = wsj.read_vocabulary(arpa) | {word for name in found[PARTS[0]] for word in transcripts[name]} - {"<NOISE>"}
@@ -143,8 +150,10 @@ def prepare(copy: Copy, target: Path, language_model: str) -> None:
     def read_utterance(part: Part, name: str, path: Path) -> Utterance:
         condition = Condition(name, part.group, part.noise)
         key = name if part.noise == "-" else f"{name}-{part.group}-{part.noise}"
-        return Utterance(key, name[:3], transcripts[name], read_samples(path, rate, copy.byte_order), condition)
+        return Utterance(key, name[:3], transcripts[name], read_samples(path, rate, location.byte_order), condition)
 
+    for part in [part for part in found if part.data_set == "dev"]:
+        found[part._replace(data_set="dev_subset")] = dict(sorted(found[part].items())[::_DEV_STRIDE])
     for data_set in dict.fromkeys(part.data_set for part in found):
         parts = [part for part in found if part.data_set == data_set]
         write_data_dir(target / data_set, (read_utterance(p, *file) for p in parts for file in found[p].items()), rate)

@@ -67,6 +67,10 @@ class ValidationErrors:
         elif found != expected and not self._partial:
             self.add(f"{description} has {found} files, not {expected} (--partial true accepts that)")
 
-    def raise_if_errors(self) -> None:
+    def format_errors(self) -> str:
+        """Empty if there are none."""
         more = f"; and {len(self._errors) - 6} more" if len(self._errors) > 6 else ""
-        require(not self._errors, f"{self._corpus}: {'; '.join(self._errors[:6])}{more}")
+        return f"{self._corpus}: {'; '.join(self._errors[:6])}{more}" if self._errors else ""
+
+    def raise_if_errors(self) -> None:
+        require(not self._errors, self.format_errors())

@@ -52,10 +52,23 @@ class Experiment:
             require(name in rows, f"no row '{name}'; there are {', '.join(row.name for row in self.rows)}")
         return [rows[name] for name in selected_names]
 
-    def add_acoustic_model_rows(self, rows: list[Row]) -> list[Row]:
-        """These, after any others whose acoustic models they use."""
-        acoustic_model_rows = {row.frozen for row in rows}
-        return [*(row for row in self.rows if row.name in acoustic_model_rows and row not in rows), *rows]
+    def select_available(self, names: str, data: Path) -> tuple[list[Row], str]:
+        """The selected rows whose training sets are in `data`, and a sentence that names the others, if any."""
+        selected = self.select(names)
+        omitted = [
+            row
+            for row in selected
+            if row.train not in ("clean", "simulated") and not (data / f"train_{row.train}").is_dir()
+        ]
+        missing_sets = ", ".join(sorted({f"train_{row.train}" for row in omitted}))
+        sentence = f"This corpus lacks {missing_sets}, so these rows are left out: {', '.join(r.name for r in omitted)}."
+        require(len(omitted) < len(selected), sentence if omitted else "no rows are selected")
+        return [row for row in selected if row not in omitted], sentence if omitted else ""
+
+    def find_trained_rows(self, rows: list[Row]) -> list[Row]:
+        """The rows whose acoustic models these use."""
+        names = {row.frozen or row.name for row in rows}
+        return [row for row in self.rows if row.name in names]
 
 
 class _Loader(yaml.BaseLoader):

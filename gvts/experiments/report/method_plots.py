@@ -14,7 +14,7 @@ from gvts.experiments.corpora.mixing import build_microphone_filter, create_rng,
 from gvts.experiments.corpora.noises import generate_noises
 from gvts.experiments.report.feature_plots import DECIBELS_PER_NAT, plot_bands
 from gvts.features.band_frames import BandFrames, analyse_audio
-from gvts.features.genlog import apply_genlog
+from gvts.features.genlog import apply_genlog, invert_genlog
 from gvts.features.mel import compute_band_edges
 from gvts.features.settings import BandSettings
 from gvts.front_end import FeatureFrontEnd, FrontEndSettings
@@ -76,19 +76,38 @@ class FeaturePlotter:
     def plot_channel(self) -> Figure:
         sections = build_microphone_filter(_MICROPHONE, self._rate)
         true_db = 20 * np.log10(np.abs(signal.sosfreqz(sections, self._centres, fs=self._rate)[1]))
+        filtered = [signal.sosfilt(sections, clean) for clean in self._speech]
+        panels = {
+            f"SNR {snr_db} dB": (true_db, [self._analyse(self._add_noise(samples, snr_db)) for samples in filtered])
+            for snr_db in _CHANNEL_SNRS_DB
+        }
+        return self._plot_channel_panels(panels, f"Gain (dB), mean of {len(self._speech)} utterances")
+
+    def plot_recorded_channel(self, pairs: dict[str, tuple[Array, Array]]) -> Figure:
+        """As on the slides: each pair is one utterance in sets A and C, and the true channel is their ratio."""
+        alpha = self._settings.alpha
+        panels = {}
+        for key, pair in pairs.items():
+            clean, filtered = (self._analyse(samples[: min(map(len, pair))]) for samples in pair)
+            mean_ratio = apply_genlog(filtered.log_bands - clean.log_bands, alpha).mean(axis=0)
+            panels[key] = invert_genlog(mean_ratio, alpha) * DECIBELS_PER_NAT, [filtered]
+        return self._plot_channel_panels(panels, "Gain (dB) of set C over set A")
+
+    def _plot_channel_panels(self, panels: dict[str, tuple[Array, list[BandFrames]]], label: str) -> Figure:
+        """Each panel has its true channel in dB, and the utterances to estimate it from."""
         figure = Figure(figsize=(11, 5.5), layout="constrained")
-        grid = figure.subplots(2, len(_CHANNEL_SNRS_DB), sharex=True, sharey=True)
-        for column, snr_db in zip(grid.T, _CHANNEL_SNRS_DB, strict=True):
-            noisy = [self._analyse(self._add_noise(signal.sosfilt(sections, clean), snr_db)) for clean in self._speech]
+        grid = figure.subplots(2, len(panels), sharex=True, sharey=True, squeeze=False)
+        for column, (title, (true_db, utterances)) in zip(grid.T, panels.items(), strict=True):
             for axes, start in zip(column, ("unit", "mean"), strict=True):
-                axes.plot(self._centres, true_db, "k--", label="true")
+                axes.plot(self._centres, true_db, "k--", label="target")
                 for count in _ITERATION_COUNTS:
-                    channel = self._estimate_channel(noisy, Gvts2Options(channel_start=start, channel_iterations=count))
-                    axes.plot(self._centres, channel * DECIBELS_PER_NAT, label=f"iteration {count}")
-                axes.set(title=f"SNR {snr_db} dB, --channel-start={start}", xscale="log")
+                    options = Gvts2Options(channel_start=start, channel_iterations=count)
+                    channel_db = self._estimate_channel(utterances, options) * DECIBELS_PER_NAT
+                    axes.plot(self._centres, channel_db, label=f"iteration {count}")
+                axes.set(title=f"{title}\n--channel-start={start}", xscale="log")
                 axes.grid(alpha=0.3)
         figure.supxlabel("Frequency (Hz)")
-        figure.supylabel(f"Gain (dB), mean of {len(self._speech)} utterances")
+        figure.supylabel(label)
         figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper")
         return figure
 

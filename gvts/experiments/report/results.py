@@ -95,8 +95,7 @@ class Scores:
 
     def __init__(self, experiment: str, work: str, rows: str, test_set: str, *, by_character: bool = False) -> None:
         self.experiment = read_experiment(Path(experiment))
-        self.rows = self.experiment.select(rows)
-        require(self.rows, "no rows to report")
+        self.rows, self.omissions = self.experiment.select_available(rows, Path(work, "data"))
         data = Path(work, "data", test_set)
         # A set may have other conditions than the experiment's main sets.
         self.layout_name = path.read_text().strip() if (path := data / "layout").exists() else self.experiment.layout

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reuse finished work, and never stale work.
+# Functions that reuse finished work, and never stale work.
 
 # compute_digest PATH...: one checksum of the names and contents of all files there, logs and records aside.
 compute_digest() {
@@ -7,8 +7,17 @@ compute_digest() {
     sort -z | xargs -0 -r cksum | sha256sum
 }
 
-# compute_code_digests "PATH ..."...: a line for each group of source files and their imports, ignoring comments and help.
-compute_code_digests() { python "$(dirname "${BASH_SOURCE[0]}")/code_digest.py" "$@"; }
+# The digest of the package, for the steps whose result gvts computes.
+compute_package_digest() { (cd "$(get_root)" && compute_digest gvts); }
+
+# compute_command_digest "COMMAND": the checksums of the files that it names, such as a script or --config=FILE.
+compute_command_digest() {
+  local argv argument
+  read -ra argv <<<"$1"
+  for argument in "${argv[@]}"; do
+    if [[ -f ${argument##*[=:]} ]]; then cksum "${argument##*[=:]}"; fi
+  done
+}
 
 # compute_listing_digest DIRECTORY...: like compute_digest, but from sizes and times, for corpora that are too large to read twice.
 compute_listing_digest() { { find -L "$@" -type f -printf '%p %s %T@\n' 2>/dev/null || true; } | sort | sha256sum; }
@@ -24,27 +33,31 @@ show_progress() {
     else
       state=$(tail -qn 20 "$1"/log/*.log | grep -aE '^([a-zA-Z]+, )?([a-z]+ )?[0-9]+ (of [0-9]|utterances$)' | tail -n 1)
     fi || true
-    echo "  making ${1#"${work:-}"/} ($((SECONDS - started)) s)${state:+: $state}"
+    echo "  making $1 ($((SECONDS - started)) s)${state:+: $state}"
   done
 }
 
-# run_step DIRECTORY DEPENDS COMMAND...: have COMMAND fill DIRECTORY, unless it already did so with the same
-# arguments and the same text DEPENDS. The record is written last, so a killed step starts again.
+# run_step CHECK-ONLY DIRECTORY DEPENDS COMMAND...: have COMMAND fill DIRECTORY, unless it already did so with the same
+# arguments, scripts, Kaldi and text DEPENDS. The record is written last, so a killed step starts again.
 # A step that is redone with the same result leaves the steps after it alone.
 run_step() {
-  local directory=$1 record
-  record=$(printf '%s\n' "${@:2}")
+  local directory=$2 log=$2/log/step.log start_time=$SECONDS record
+  record=$(
+    printf '%s\n' "${@:3}" | grep -v -e '^--nj=' -e '^--cmd=' -e '^--num-threads='
+    grep -hv '^ *#' "$(get_root)"/local/{,lib/}*.sh | cksum
+    command -v gmm-est
+  )
   if [[ -f $directory/.made-from && $(<"$directory/.made-from") == "$record" ]]; then return; fi
-  [[ -z ${only_check:-} ]] || die "$directory is missing or out of date; start from --stage $only_check"
-  local started=$SECONDS log=$directory/log/step.log
+  [[ $1 == false ]] || die "$directory is missing or out of date; start from an earlier --stage"
   rm -f "$directory/.made-from"
   rm -rf "$directory"
   mkdir -p "$directory/log"
-  if ! "${@:3}" 4>&1 >"$log" 2>&1 | show_progress "$directory"; then
+  echo "  $(format_command "${@:4}")"
+  if ! "${@:4}" 4>&1 >"$log" 2>&1 | show_progress "$directory"; then
     tail -n 3 "$log" >&2
     die "could not make $directory; see $log"
   fi
   grep -a '^warning:' "$log" >&2 || true
   echo "$record" >"$directory/.made-from"
-  echo "  made ${directory#"${work:-}"/} ($((SECONDS - started)) s)"
+  echo "  made $directory ($((SECONDS - start_time)) s)"
 }

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
-# Install what is missing, without root, and put it on the PATH.
-setup_directory=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+# Functions that install what is missing, without root, and put it on the PATH.
+source "$(dirname "${BASH_SOURCE[0]}")/../gvts-common.sh"
+
+get_root() { readlink -f "$(dirname "${BASH_SOURCE[0]}")/../.."; }
 
 # run_with_progress COMMAND...: print a line every 20 s while the command is silent.
 run_with_progress() {
@@ -31,14 +33,14 @@ download_python() (
   rm -rf "$2"
   "$bootstrap" -I -m venv "$bootstrap_venv"
   "$bootstrap_venv/bin/pip" install -qq --no-compile py-rattler
-  run_with_progress "$bootstrap_venv/bin/python" "$setup_directory/install_conda.py" "$2" "python $1.*" "python_abi $1.* *_cp${1/./}"
+  run_with_progress "$bootstrap_venv/bin/python" "$(get_root)/local/install_conda.py" "$2" "python $1.*" "python_abi $1.* *_cp${1/./}"
 )
 
 # create_venv VERSION VENV: keep VENV if it runs that Python version with pip, and otherwise create it again.
 create_venv() {
   local version=$1 venv=$2 python prefix
   if [[ -x $venv/bin/pip ]] && find_interpreter "$version" "$venv/bin/python" >/dev/null; then return; fi
-  prefix=$(dirname "$setup_directory")/.python/$version
+  prefix=$(get_root)/.python/$version
   local candidates=(${PYTHON:+"$PYTHON"} "python$version" python3)
   [[ ! -f $prefix/.installed ]] || candidates+=("$prefix/bin/python")
   if ! python=$(find_interpreter "$version" "${candidates[@]}"); then
@@ -48,29 +50,32 @@ create_venv() {
   "$python" -I -m venv --clear "$venv"
 }
 
-# set_up ROOT [EXTRAS]: the environment goes in ROOT/.venv; Kaldi, unless the user has one, in ROOT/.kaldi.
-set_up() {
-  local root=$1 extras=${2:-recipes} venv=$1/.venv
-  local stamp=$venv/.installed-$extras
-  create_venv "$(<"$root/.python-version")" "$venv"
-  if ! cmp -s "$root/setup.cfg" "$stamp"; then
-    echo "Installing the Python packages in $venv"
-    run_with_progress "$venv/bin/pip" install -qq --no-compile --editable "${root}[$extras]"
-    # Every extra that is used here includes `recipes`.
-    tee "$stamp" <"$root/setup.cfg" >"$venv/.installed-recipes"
-  fi
-  PATH=$root/local:$venv/bin:$PATH
+# Put our scripts, gvts and Kaldi on the PATH. A Kaldi that the user has comes before ours.
+set_environment() {
+  local root
+  root=$(get_root)
+  [[ -z ${KALDI_ROOT:-} ]] || PATH=$(printf '%s:' "$KALDI_ROOT"/src/*bin "$KALDI_ROOT/tools/openfst/bin")$PATH
+  export PATH=$root/local:$root/.venv/bin:$PATH:$root/.kaldi/bin OPENBLAS_NUM_THREADS=1
   unset PYTHONDONTWRITEBYTECODE # A recipe starts gvts hundreds of times, and nothing was compiled at install time.
+}
 
-  if [[ -n ${KALDI_ROOT:-} ]]; then
-    PATH=$(printf '%s:' "$KALDI_ROOT"/src/*bin "$KALDI_ROOT/tools/openfst/bin")$PATH
-    command -v gmm-est >/dev/null || die "KALDI_ROOT=$KALDI_ROOT holds no compiled Kaldi"
-  elif ! command -v gmm-est >/dev/null; then
-    if [[ ! -f $root/.kaldi/.installed ]]; then
-      echo "Installing Kaldi from conda-forge in $root/.kaldi"
-      run_with_progress python "$root/local/install_conda.py" "$root/.kaldi" "kaldi ==5.5.1172 cpu*"
-    fi
-    PATH=$PATH:$root/.kaldi/bin
+# set_up EXTRAS: install the package with those extras in .venv, and Kaldi, unless the user has one, in .kaldi.
+set_up() {
+  local root venv kaldi
+  root=$(get_root) venv=$root/.venv
+  create_venv "$(<"$root/.python-version")" "$venv"
+  if ! cmp -s "$root/setup.cfg" "$venv/.installed-$1"; then
+    echo "Installing the Python packages in $venv"
+    run_with_progress "$venv/bin/pip" install -qq --no-compile --editable "${root}[$1]"
+    # Every extra that is used here includes `recipes`.
+    tee "$venv/.installed-$1" <"$root/setup.cfg" >"$venv/.installed-recipes"
   fi
-  export PATH
+  set_environment
+  kaldi=$(command -v gmm-est || echo "$root/.kaldi/bin/gmm-est")
+  if [[ $kaldi == "$root"/.kaldi/* ]]; then
+    [[ -z ${KALDI_ROOT:-} ]] || die "KALDI_ROOT=$KALDI_ROOT holds no compiled Kaldi"
+    [[ ! -f $root/.kaldi/.installed ]] || return 0
+    echo "Installing Kaldi from conda-forge in $root/.kaldi"
+    run_with_progress python "$root/local/install_conda.py" "$root/.kaldi" "kaldi ==5.5.1172 cpu*"
+  fi
 }
