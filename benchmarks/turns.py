@@ -108,7 +108,7 @@ def cut_features(directory: Path, segments: list[Segment]) -> Path:
 def make_all_features(data: Path, whole: Path) -> Iterator[tuple[str, Path]]:
     yield "Plain", make_features(data, PLAIN)
     cut, segmented, unsegmented = (data.with_name(name) for name in ("cut", "segmented", "unsegmented"))
-    run_command("run_outside.sh", data, copy_lists(data, cut), "wav", "gvts", "enhance", f"--model={MODEL}")
+    run_command("run_external_command.sh", data, cut, "wav", "--", "gvts", "enhance", f"--model={MODEL}")
     yield "Enhanced audio, cut first", make_features(cut, PLAIN)
     run_command("gvts", "enhance", f"--model={MODEL}", data, segmented)
     yield "Enhanced audio, whole recordings with `segments`", make_features(segmented, PLAIN)

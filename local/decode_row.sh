@@ -35,6 +35,4 @@ else
   echo "warning: this corpus has no development set, so the LM weight of $row is $weight" >&2
 fi
 echo "$weight" >"$dir/lm_weight"
-for set in "${arguments[@]:3}"; do
-  [[ $set == "$decoded_set" ]] || decode_set "$set" "$weight"
-done
+for set in "${arguments[@]:3}"; do [[ $set == "$decoded_set" ]] || decode_set "$set" "$weight"; done

@@ -11,12 +11,8 @@ mkdir -p "$dir"
 require_plain_paths "$model"
 
 options=(--allow-empty)
-if [[ -f $data/segments ]]; then
-  list=$data/segments audio=$data/wav.scp
-  options+=("--segments=$dir/list.JOB")
-else
-  list=$data/wav.scp audio=$dir/list.JOB
-fi
+list=$data/wav.scp audio=$dir/list.JOB
+[[ ! -f $data/segments ]] || list=$data/segments audio=$data/wav.scp options+=("--segments=$dir/list.JOB")
 parts=$(split_list "$list" "$nj" "$dir/list")
 run_jobs "$cmd" "$parts" "$log" gvts recipe decode-vosk "${options[@]}" "$model" "$(format_wav_rspecifier "$skip_bad" "$audio")" "$dir/words.JOB"
 sort -k1,1 "$dir"/words.* >"$dir/hyp.own"

@@ -59,9 +59,7 @@ done
 for name in "${!defaults[@]}"; do apply_rule "$name" "${defaults[$name]}" || true; done
 
 # A job that Slurm never starts must not be judged by an earlier run's log.
-for ((job = first_job; job <= last_job; job++)); do
-  rm -f "${job_log//$job_name/$job}"
-done
+for ((job = first_job; job <= last_job; job++)); do rm -f "${job_log//$job_name/$job}"; done
 mkdir -p "$(dirname "$job_log")"
 
 # shellcheck disable=SC2016

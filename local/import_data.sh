@@ -5,7 +5,7 @@
 # Usage: import_data.sh [--train DIR] [--dev DIR] [--lang DIR] <test-dir> <work-dir> [-- <options of `gvts recipe import-system`>]
 set -euo pipefail
 source "$(dirname "$0")/lib/steps.sh"
-# shellcheck disable=SC2034
+# shellcheck disable=SC2034 # --check-only changes nothing.
 train='' dev='' lang='' check_only=false
 start_program 2 2 "$@"
 test=${arguments[0]} work=$(realpath -m "${arguments[1]}")

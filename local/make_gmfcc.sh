@@ -81,19 +81,21 @@ if [[ -f $data/spk2warp ]]; then
 elif [[ -f $data/utt2warp ]]; then
   options+=("--vtln-map=ark:$data/utt2warp")
 fi
-segments=()
-if [[ -f $data/segments ]]; then
-  list=$data/segments audio=$data/wav.scp
-  segments=("--segments=$tmp/list.JOB")
-else
-  list=$data/wav.scp audio=$tmp/list.JOB
-fi
+list=$data/wav.scp audio=$tmp/list.JOB segments=()
+[[ ! -f $data/segments ]] || list=$data/segments audio=$data/wav.scp segments=("--segments=$tmp/list.JOB")
 
 # find_option NAME: print the value that the tool will take from its arguments or the config file.
 find_option() {
   { cat "${config:-/dev/null}" && printf '\n%s' "${tool[@]}"; } | tr '\r' '\n' |
     sed -n "s/#.*//; s/[[:space:]]*\$//; s/^[^-]*--${1//-/[-_]}=//Ip" | tail -n 1
 }
+kind=${tool[1]:-unknown}
+[[ $kind != compensate ]] || kind=${output:-$(find_option output)}
+kind=${kind#compute-}
+case ${kind,,} in
+  '' | gmfcc) echo "These gMFCCs suit only an acoustic model that was trained on gMFCCs. For a model of MFCCs, give --output mfcc." ;;
+  mfcc | fbank | plp) echo "These features suit an acoustic model that was trained on Kaldi's ${kind^^} features with the same options." ;;
+esac
 spk2utt=$(find_option spk2utt)
 parts=$(split_list "$list" "$nj" "$tmp/list" "${spk2utt#*:}")
 
@@ -144,9 +146,7 @@ fi
 description=$(print_job_logs "$parts" "$log" | sed -n '/^Method /p' | sort -u)
 [[ $description != *$'\n'* ]] || die "the jobs chose different models, as $data mixes sample rates; set --sample-frequency in the config file"
 [[ -z $description ]] || echo "$description"
-for table in feats.scp utt2num_frames utt2dur "${weights[@]}"; do
-  sort -k1,1 "$tmp/$table".* >"$tmp/$table"
-done
+for table in feats.scp utt2num_frames utt2dur "${weights[@]}"; do sort -k1,1 "$tmp/$table".* >"$tmp/$table"; done
 check_all_processed "$list" "$tmp/feats.scp" "$parts" "$log"
 [[ -s $tmp/feats.scp ]] || die "no utterance of $data is usable and as long as a frame"
 duplicate=$(awk '$1 "" == last { print $1; exit } { last = $1 "" }' "$tmp/feats.scp")
@@ -162,17 +162,13 @@ gvts compute-cmvn-stats "--data=$data" "scp:$tmp/feats.scp" "ark,scp:$out/cmvn.a
 tables=(frame_shift cmvn.scp)
 [[ $write_utt2num_frames == false ]] || tables+=(utt2num_frames)
 [[ $write_utt2dur == false ]] || tables+=(utt2dur)
-for table in "${tables[@]}" feats.scp; do
-  cp "$tmp/$table" "$data/.$table.$$.partial"
-done
+for table in "${tables[@]}" feats.scp; do cp "$tmp/$table" "$data/.$table.$$.partial"; done
 
 trap 'rm -rf "$tmp" "$data"/.*.$$.partial' EXIT
 [[ ! -f $data/feats.scp ]] || echo "The earlier feats.scp is in $data/.backup"
 for table in "$data"/{feats,cmvn,cmvn_weights}.scp; do
   [[ ! -f $table ]] || { mkdir -p "$data/.backup" && mv --backup=numbered "$table" "$data/.backup/"; }
 done
-for table in "${tables[@]}" feats.scp; do
-  mv "$data/.$table.$$.partial" "$data/$table"
-done
+for table in "${tables[@]}" feats.scp; do mv "$data/.$table.$$.partial" "$data/$table"; done
 
 echo "Made features for $(wc -l <"$data/feats.scp") utterances of $data"

@@ -16,6 +16,7 @@ row=${arguments[1]} work=$(realpath "${arguments[2]}") config=$(realpath -e "$co
 fields=$(gvts recipe show-row "--root=$(get_root)" "${arguments[0]}" "$row")
 IFS=$'\037' read -r train front_end trainer audio _ <<<"$fields"
 has_training_set "$work" "$train" || exit 0
+require_plain_paths "$config"
 open_work "$work" "$work/data"
 results=$(get_results_directory "$work" "$back_end") dir=$results/rows/$row model=''
 job_options=(--skip-bad="$skip_bad" --nj="$nj" --cmd="$cmd")

@@ -13,12 +13,8 @@ copy_lists "$data" "$dir" text utt2spk spk2utt utt2condition
 # Kaldi's tools turn audio that is shorter than a frame into empty matrices, which its trainers refuse.
 options=(--allow-empty --min-duration=0.05)
 [[ ! -f $data/is_array ]] || options+=(--all-channels)
-if [[ -f $data/segments ]]; then
-  list=$data/segments audio=$data/wav.scp
-  options+=("--segments=$dir/list.JOB")
-else
-  list=$data/wav.scp audio=$dir/list.JOB
-fi
+list=$data/wav.scp audio=$dir/list.JOB
+[[ ! -f $data/segments ]] || list=$data/segments audio=$data/wav.scp options+=("--segments=$dir/list.JOB")
 if [[ ${command[*]} == *"{in}"* ]]; then
   job=(gvts recipe copy-audio "${options[@]}" "--through=${command[*]}" "$(format_wav_rspecifier "$skip_bad" "$audio")")
 else

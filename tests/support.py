@@ -84,8 +84,8 @@ def read_results(work="work", test_set="test"):
 
 
 def list_completed_steps(output):
-    """The steps that a recipe says it did."""
-    return set(re.findall(r"made (\S+)", output))
+    """The steps that a recipe says it did, by their paths under work/."""
+    return set(re.findall(r"made (?:\S*/)?work/(\S+)", output))
 
 
 def read_ark(path):

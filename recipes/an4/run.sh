@@ -19,7 +19,7 @@ sources=("${corpora:-$(get_root)/work/corpora}"/{an4,berlin_noise})
 [[ ! -d $unseen_noises ]] || sources+=("$unseen_noises")
 start_recipe "$dry_run" "$back_end" "$work"
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
 trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
 options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
@@ -44,6 +44,6 @@ for row in $tested_rows; do # Stage 4: decoding
     --search-weight=13 "$experiment" "$row" "$work" "${test_sets[@]}"
 done
 for set in "${test_sets[@]}"; do
-  run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command an4 "$@")" \
-    "$experiment" "$work" "$set"
+  run 5 gvts recipe report --back-end="$back_end" --rows="$rows" --set="$set" --figures=true --example="$example" \
+    --command="$(format_recipe_command an4 "$@")" "$experiment" "$work"
 done

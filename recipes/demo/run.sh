@@ -12,7 +12,7 @@ parse_options 0 0 "$@"
 check_back_end "$back_end" "$lda_mllt" "$cmvn" "$tdnn_config$tdnn_steps$tdnn_width" "$lm_weights"
 start_recipe "$dry_run" "$back_end" "$work"
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
 trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
 options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
@@ -35,5 +35,5 @@ for row in $tested_rows; do # Stage 4: decoding
   run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
     --search-weight=20 "$experiment" "$row" "$work" "$test_set"
 done
-run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command demo "$@")" \
-  "$experiment" "$work" "$test_set"
+run 5 gvts recipe report --back-end="$back_end" --rows="$rows" --set="$test_set" --figures=true --example="$example" \
+  --command="$(format_recipe_command demo "$@")" "$experiment" "$work"

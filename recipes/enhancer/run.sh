@@ -22,7 +22,7 @@ work=$(realpath -m "$work") aligned=$work/shared/train_clean/triphones speech=$w
 [[ $live == true ]] && model=$work/enhancer/live || model=$work/enhancer/base
 [[ -n $from ]] && options=(--from="$from") || options=(--network-width="${width:-384}" --network-group="${group:-2}")
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 "$(get_root)/run.sh" librispeech --corpus="$corpus" --corpora="$corpora" --partial="$partial" --lm="$lm" \
   --work="$work" --stage="$stage" --stop-stage=1 --dry-run="$dry_run"
 start_recipe "$dry_run" tdnn "$work" "$work/data"

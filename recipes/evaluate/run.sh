@@ -22,7 +22,7 @@ parse_options 0 0 "$@"
 for name in ${model:+model} test; do require_directory "--$name" "${!name}"; done
 start_recipe "$dry_run" gmm "$work" "$test" ${model:+"$model"}
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 options=(--pitch-config="$pitch_config" --skip-bad="$skip_bad" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
 system_options=(--model="$model" --graph="$graph" --extractor="$extractor" --lm-weight="${lm_weights:-0}"
   --feature-config="$feature_config" --pitch-config="$pitch_config" --enhancer="$enhancer" --skip-bad="$skip_bad")
@@ -41,5 +41,4 @@ done
 for row in $tested_rows; do # Stage 4: decoding
   run 4 evaluate_row.sh "${options[@]}" --model="$model" --decode-command="$decode_command" "$experiment" "$row" "$work" "$test"
 done
-run 5 gvts recipe report --rows="$rows" --cer="$cer" --example="$example" --command="$(format_recipe_command evaluate "$@")" \
-  "$experiment" "$work" "$work/report/test"
+run 5 gvts recipe report --rows="$rows" --cer="$cer" --example="$example" --command="$(format_recipe_command evaluate "$@")" "$experiment" "$work"

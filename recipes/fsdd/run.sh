@@ -10,7 +10,7 @@ corpora='' strings=50 work=$(get_root)/work/fsdd stage=1 stop_stage=5 dry_run=fa
 parse_options --pass-unknown 0 0 "$@"
 start_recipe "$dry_run" gmm "$work"
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 [[ -n $corpora ]] || run 1 gvts recipe download "${corpora:=$(get_root)/work/corpora}" fsdd berlin_noise
 run 1 prepare_data.sh --output=corpus "$work" "$corpora"/{fsdd,berlin_noise} -- fsdd --corpus="$corpora" --strings="$strings"
 exec "$(get_root)/recipes/aurora2/run.sh" --corpus="$work/corpus" --partial=true --experiment="$(get_root)/conf/fsdd.yaml" \

@@ -20,7 +20,7 @@ for name in train test lang; do require_directory "--$name" "${!name}"; done
 [[ $lm_weights != *" "* ]] || require_directory --dev "$dev"
 start_recipe "$dry_run" "$back_end" "$work" "$train" "$test" "$lang" ${dev:+"$dev"}
 
-run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; }
+run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 tested_rows=$(gvts recipe list-rows --rows="$rows" "$experiment")
 trained_rows=$(gvts recipe list-rows --rows="$rows" --trained "$experiment")
 options=(--back-end="$back_end" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd")
@@ -44,5 +44,5 @@ for row in $tested_rows; do # Stage 4: decoding
   run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
     --search-weight=15 "$experiment" "$row" "$work" "$test_set"
 done
-run 5 write_report.sh --back-end="$back_end" --rows="$rows" --example="$example" --command="$(format_recipe_command own "$@")" \
-  "$experiment" "$work" "$test_set"
+run 5 gvts recipe report --back-end="$back_end" --rows="$rows" --set="$test_set" --figures=true --example="$example" \
+  --command="$(format_recipe_command own "$@")" "$experiment" "$work"

@@ -20,7 +20,9 @@ from support import (
 
 import gvts
 from gvts.audio.scale import round_to_int16
+from gvts.experiments.report import feature_plots
 from gvts.experiments.report.experiment import read_experiment
+from gvts.kaldi.datadir import Condition, Utterance, write_data_dir
 
 
 @pytest.mark.parametrize(("rate", "model_name"), [(16000, "gmm16k-1"), (8000, "gmm8k-1")])
@@ -112,6 +114,16 @@ def test_paper_rows_carry_the_published_ratios(recipe, row_count):
 def test_figures_of_the_slides_are_drawn(plot, wav_scp):
     run_cli_successfully("plot", "--data=.", "--utterances=2", plot, "figure.png")
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_channel_figure_compares_set_c_with_set_a(samples, monkeypatch):
+    copies = {"A": samples, "B": add_noise(samples), "C": samples / 2}
+    utterances = [Utterance(group, "s", ["w"], audio, Condition("u", group)) for group, audio in copies.items()]
+    write_data_dir(Path("test"), utterances, 16000)
+    figures = []
+    monkeypatch.setattr(feature_plots, "render_figure", lambda figure, _: figures.append(figure) or b"")
+    run_cli_successfully("plot", "--data=test", "--test-data=test", "channel", "figure.png")
+    assert np.median(figures[0].axes[0].lines[0].get_ydata()) == pytest.approx(-6.02, abs=0.3)
 
 
 def test_map_prior_is_the_same_in_the_library_and_the_command(wav_scp):

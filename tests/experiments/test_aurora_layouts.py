@@ -147,10 +147,18 @@ def test_aurora4_errors_are_reported():
     Path("aurora4/test_car_wv2/440_16k/440c0201.wv2").unlink()
     Path("aurora4/lists/test05_0330_16k.list").unlink()
     shutil.rmtree("wsj0/11-13.1/wsj0/doc")
-    shutil.rmtree("wsj0/11-13.1/wsj0/transcrp/dots/300")
+    shutil.rmtree("wsj0/11-13.1/wsj0/transcrp/dots/440")
     arguments = get_cli_error(*AURORA4, "--partial", "data")
     for cause in ("1 files of test09", "test05_0330_16k.list is missing", "bcb05cnp.z", "no .dot line for 2"):
         assert cause in arguments
+
+
+def test_aurora4_sets_without_audio_are_left_out_and_named():
+    for directory in (*Path("aurora4").glob("devtest_*_wv2"), Path("aurora4/train_multinoise")):
+        shutil.rmtree(directory)
+    messages = run_cli_successfully(*AURORA4, "--partial", "data")
+    assert {path.parent.name for path in Path("data").glob("*/text")} == {"train_clean", "train_multi2", "test"}
+    assert "dev is left out" in messages and "train_multi1 is left out" in messages and "devtest08" in messages
 
 
 def test_transcripts_are_normalised():

@@ -191,8 +191,9 @@ def test_lm_weight_at_the_edge_of_the_grid_is_pointed_out(best, warned, capsys):
 def test_row_names_its_trainer(capsys):
     rows = "{name: a, features: f}, {name: b, features: f, model: -x}, {name: c, features: f, trainer: gvts train}"
     Path("rows.yaml").write_text(f"title: t\nrows: [{rows}]\n")
-    run_cli_successfully("recipe", "list-rows", "rows.yaml")
-    trainers = [line.split("\t")[3].strip() for line in capsys.readouterr().out.splitlines()]
+    for name in "abc":
+        run_cli_successfully("recipe", "show-row", "rows.yaml", name)
+    trainers = [line.split("\x1f")[2] for line in capsys.readouterr().out.splitlines()]
     assert trainers == ["", "gvts train-gmm -x", "gvts train"]
 
 

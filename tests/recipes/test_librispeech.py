@@ -97,9 +97,7 @@ def test_recipe_runs_all_kinds_of_row(recipe):
 
     for weight, lattices in ((18, False), (28, True)):
         directories = f"work/rows/MFCC/{{dev,model,graph}} at{weight}"
-        run_shell(
-            f"mkdir at{weight} && decode.sh --lattices false --search-weight 16 --lm-weights {weight} {directories}"
-        )
+        run_shell(f"decode.sh --lattices false --search-weight 16 --lm-weights {weight} {directories}")
         assert Path(f"at{weight}/lat.1").exists() == lattices
 
     run_shell("model_input.sh work/rows/MFCC/dev/feats.scp deltas ark:dev.ark")
@@ -251,5 +249,5 @@ def test_utterances_skipped_by_kaldi_are_named(samples):
         soundfile.write(f"{rate}.flac", samples, rate)
     for name in ("wav.scp", "text", "utt2spk"):
         Path("data", name).write_text("narrow 8000.flac\nwide 16000.flac\n")
-    assert "skipped narrow" in run_shell("mkdir out && run_outside.sh data out feats compute-mfcc-feats").stderr
+    assert "skipped narrow" in run_shell("run_external_command.sh data out feats -- compute-mfcc-feats").stderr
     assert list(compute_kaldi_features("copy-feats scp:out/feats.scp")) == ["wide"]

@@ -1,5 +1,6 @@
 """Recipes from end to end, through real Kaldi."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from standins import write_aurora2, write_aurora4
 from support import ROOT, list_completed_steps, read_code_blocks, read_results, run_cli_successfully, run_shell
 
+from gvts.audio.resampling import resample
 from gvts.experiments.report.experiment import read_experiment
 from gvts.experiments.report.wer import count_errors
 from gvts.kaldi.datadir import read_conditions
@@ -34,8 +36,7 @@ def test_demo_shows_the_gain_of_gvts_and_accepts_a_documented_estimator(demo):
 
 
 def test_sat_back_end_undoes_a_scaling_of_the_features(demo):
-    for name in ("model", "graph", "test", "adapted", "unadapted"):
-        Path(name).mkdir()
+    Path("test").mkdir()
     size = f"--leaves 80 --gaussians 300 --passes 2 --start {demo}/shared/train_clean/monophones"
     run_shell(f"train_model.sh --sat true {size} {demo}/rows/MFCC/train_clean {demo}/lang model")
     run_shell(f"make_graph.sh {demo}/lang model graph")
@@ -69,14 +70,25 @@ def test_aurora2_recipe_runs_on_a_small_corpus(corpora):
     assert page.count("<img") == 2 and "<audio" not in page and "by noise and SNR" in page
 
 
-def test_aurora4_recipe_runs_on_a_small_corpus(speech):
-    write_aurora4(Path(), speech["train"][:: len(speech["train"]) // 220], speech["dev"][::50], speech["test"][::30])
-    options = f"--partial true --work work --rows MFCC-Multi2,gVTS2-0.05-3 --lda-mllt true --lm tcb05cnp {SMALL}"
-    run_shell(f"{RUN} aurora4 --corpus aurora4 --wsj0 wsj0 {options}")
+def test_aurora4_recipe_runs_the_rows_that_a_partial_8_khz_copy_allows(speech):
+    parts = speech["train"][:: len(speech["train"]) // 220], speech["dev"][::50], speech["test"][::30]
+    write_aurora4(
+        Path(), *([u._replace(samples=resample(u.samples, 16000, 8000)) for u in part] for part in parts), 8000
+    )
+    shutil.rmtree("aurora4/train_multinoise")
+    options = f"--corpus aurora4 --wsj0 wsj0 --sample-rate 8000 --partial true --work work --lm tcb05cnp {SMALL}"
+    process = run_shell(f"{RUN} aurora4 {options} --rows MFCC-Multi1,MFCC-Multi2,gVTS2-0.05-3 --lda-mllt true")
     rows = read_results()
     assert rows["gVTS2-0.05-3 (published)"]["Ave1"] == "24.9"
     assert float(rows["gVTS2-0.05-3"]["A"]) < min(50, float(rows["gVTS2-0.05-3"]["D"]))
-    assert Path("work/rows/MFCC-Multi2/model/final.mat").exists()
+    assert Path("work/rows/MFCC-Multi2/model/final.mat").exists() and "MFCC-Multi1" not in rows
+    for text in (process.stderr, Path("work/report/test/results.md").read_text()):
+        assert "lacks train_multi1, so these rows are left out: MFCC-Multi1." in text
+
+    shutil.rmtree("work/data/dev_subset")
+    directories = f"{ROOT}/conf/aurora4.yaml gVTS2-0.05-3 work test"
+    assert "no development set" in run_shell(f"decode_row.sh --lm-weights '12 16' --max-active 20 {directories}").stderr
+    assert Path("work/rows/gVTS2-0.05-3/decode_test/hyp.15").exists()
 
 
 @pytest.fixture
@@ -112,7 +124,29 @@ def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
     assert "--skip-bad true" in run_shell(line, check=False).stderr
     assert "1 utterances had no output" in run_shell(f"{line} --skip-bad true --stop-stage 5").stdout
     shutil.copy(second, "first.wav")
-    assert list_completed_steps(run_shell(line).stdout) == {"rows/MFCC/test", "rows/MFCC/decode_test"}
+    steps = list_completed_steps(run_shell(f"{line} --skip-bad true").stdout)
+    assert steps == {"rows/MFCC/test", "rows/MFCC/decode_test"}
+    assert "out of date" in run_shell(f"{line} --skip-bad true --stage 4 --passes 5", check=False).stderr
+
+
+def test_commands_of_a_dry_run_give_the_recipes_table(own):
+    tilted = "{name: tilted, features: gvts compute-mfcc --preemphasis-coefficient=0, frozen: plain}"
+    Path("my rows.yaml").write_text(f"title: t\nrows: [{{name: plain, features: gvts compute-mfcc}}, {tilted}]")
+    line = f"{own} --experiment 'my rows.yaml' --dev test --lm-weights '1 60' --leaves 0 --passes 2 --work work"
+    Path("commands.sh").write_text(run_shell(f"{line} --dry-run true").stdout)
+    assert not Path("work").exists()
+    output = run_shell("env PATH=/usr/bin:/bin bash -e commands.sh").stdout
+    replayed = Path("work").rename("replayed")
+    assert Path("commands.sh").read_text().splitlines() == re.findall(r".*# Stage \d", run_shell(line).stdout)
+    expected = Path("work/report/test/results.md").read_text()
+    assert (replayed / "report/test/results.md").read_text() == expected and float(read_results()["tilted"]["WER"]) > 0
+
+    step = next(command for command in output.splitlines() if command.endswith("tilted/decode_test"))
+    shutil.rmtree("work/rows/tilted/decode_test")
+    run_shell(f"env PATH=/usr/bin:/bin {step}")
+    assert [path.read_text() for path in Path("work/rows/tilted/decode_test").glob("hyp.*")] == [
+        path.read_text() for path in replayed.glob("rows/tilted/decode_test/hyp.*")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -127,6 +161,8 @@ def test_own_recipe_runs_the_default_rows_and_redoes_stale_steps(own):
         ("aurora2 --work w --corpus mine", "train/clean is missing"),
         ("demo --back-end dnn", "takes gmm, sat or tdnn"),
         ("demo --tdnn-steps 5", "need --back-end tdnn"),
+        ("demo --stage two", "--stage takes a number"),
+        ("demo --lda-mllt yes", "--lda-mllt takes true or false"),
         ("timit", "no recipe 'timit'"),
     ],
 )
@@ -134,6 +170,24 @@ def test_invalid_options_fail_before_any_stage(options, cause):
     Path("mine/data").mkdir(parents=True)
     process = run_shell(f"{RUN} {options}", check=False)
     assert process.returncode and cause in process.stderr and Path("mine/data").exists()
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/*.yaml")), ids=lambda path: path.name)
+def test_vts_is_frozen_if_gvts_is(path):
+    rows = [row for row in read_experiment(path).rows if "--method=gvts1" in row.features and row.model is not None]
+    vts, gvts = (
+        {bool(row.frozen) for row in rows if ("--alpha=0 " in row.model) == is_log} for is_log in (True, False)
+    )
+    assert not vts or vts == gvts
+
+
+def test_monophones_of_a_subset_align_all_utterances(demo):
+    features = demo / "rows/MFCC/train_clean"
+    run_shell(
+        f"train_model.sh --mono-utterances 40 --leaves 0 --passes 4 --keep-alignments true {features} {demo}/lang model"
+    )
+    assert read_transcripts("model/alignments").keys() == read_transcripts(features / "feats.scp").keys()
+    assert "Done 38 files" in Path("model/log/stats.mono.4.1.log").read_text()
 
 
 def test_every_row_of_every_experiment_runs(wav_scp):

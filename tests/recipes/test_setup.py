@@ -8,7 +8,7 @@ from support import ROOT, get_cli_error, run_shell, write_script
 
 from gvts.model import onnx_runtime
 
-SETUP = f"set -euo pipefail; source {ROOT}/local/gvts-common.sh; source {ROOT}/local/setup.sh"
+SETUP = f"set -euo pipefail; source {ROOT}/local/lib/setup.sh"
 VERSION = (ROOT / ".python-version").read_text().strip()
 
 

@@ -1,7 +1,6 @@
 """Which steps a recipe redoes, with stub commands in place of Kaldi and gvts."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,17 +8,20 @@ from support import ROOT, list_completed_steps, run_shell, write_script
 
 # Two rows of two steps each. A row's features are its input in upper case, and its model is their checksum.
 RECIPE = f"""
-source {ROOT}/local/stages.sh
-work=$1 stage=${{2:-1}}
+set -euo pipefail
+source {ROOT}/local/lib/steps.sh
+work=$1 check_only=${{2:-false}}
 make_features() {{ tr a-z A-Z <"$1.input" >"$work/$1/features/output"; }}
 train_model() {{
   cksum <"$work/$1/features/output" >"$work/$1/model/output"
   [[ ! -f kill_$1 ]] || kill -KILL 0
 }}
-run_features() {{ run_step "$work/$1/features" "$(compute_digest "$1.input")" make_features "$1" $(<"$1.options"); }}
-run_training() {{ run_step "$work/$1/model" "$(compute_digest "$work/$1/features")" train_model "$1"; }}
-for row in a b; do run_stage 2 features run_features $row; done
-for row in a b; do run_stage 3 training run_training $row; done
+for row in a b; do
+  run_step $check_only "$work/$row/features" "$(compute_digest $row.input)" make_features $row $(<$row.options)
+done
+for row in a b; do
+  run_step $check_only "$work/$row/model" "$(compute_digest "$work/$row/features")" train_model $row
+done
 """
 
 
@@ -40,52 +42,53 @@ def read_outputs(work):
 
 
 def test_killed_run_resumes_at_the_interrupted_step():
-    assert len(run_recipe("whole")) == 4
+    assert len(run_recipe("whole/work")) == 4
     Path("kill_b").touch()
     assert run_shell("./recipe.sh work", check=False, start_new_session=True).returncode
     Path("kill_b").unlink()
     assert run_recipe() == {"b/model"}
-    assert read_outputs("work") == read_outputs("whole") and not run_recipe("work 3")
+    assert read_outputs("work") == read_outputs("whole/work") and not run_recipe("work true")
 
 
 def test_changed_input_redoes_its_row():
     run_recipe()
     Path("b.input").write_text("changed")
-    assert "out of date; start from --stage 2" in run_shell("./recipe.sh work 4", check=False).stderr
+    assert "out of date; start from an earlier --stage" in run_shell("./recipe.sh work true", check=False).stderr
     assert run_recipe() == {"b/features", "b/model"}
 
 
 def test_step_with_the_same_result_does_not_redo_the_next():
     run_recipe()
+    Path("a.options").write_text("--nj=3 --cmd=queue.pl")
+    assert not run_recipe()
     Path("a.options").write_text("--option")
     Path("b.input").write_text("B")
     assert run_recipe() == {"a/features", "b/features"}
 
 
-def test_help_and_comments_are_no_part_of_a_steps_record():
-    shutil.copytree(ROOT / "gvts", "gvts", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(ROOT / "local", "local")
+def test_any_file_of_the_package_changes_its_digest():
+    for name in ("gvts", "local"):
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
+    digests = set()
+    for file in ("__pycache__/api.pyc", "multichannel/mvdr.py", "model/shipped_models/new.gvts"):
+        Path("gvts", file).parent.mkdir(exist_ok=True)
+        digests.add(run_shell("source local/lib/steps.sh; compute_package_digest").stdout)
+        Path("gvts", file).write_text("edited")
+    digests.add(run_shell("source local/lib/steps.sh; compute_package_digest").stdout)
+    assert len(digests) == 3
 
-    def compute_digest_after_edit(file, old, new):
-        assert old in Path(file).read_text()
-        Path(file).write_text(Path(file).read_text().replace(old, new))
-        return run_shell(
-            f"{sys.executable} local/code_digest.py 'gvts/cli/main.py gvts/cli/train.py local/train_model.sh'"
-        ).stdout
 
-    unchanged = {
-        compute_digest_after_edit("gvts/features/settings.py", '"Window"', '"Shape of the window"'),
-        compute_digest_after_edit("gvts/cli/main.py", "MFCCs, as Kaldi computes them", "MFCC features"),
-        compute_digest_after_edit("gvts/cli/train.py", "The model records", "It records"),
-        compute_digest_after_edit("gvts/progress.py", "that remains", "left"),
-        compute_digest_after_edit("local/train_model.sh", "# Usage:", "# Use:"),
-    }
-    changed = {
-        compute_digest_after_edit("gvts/features/settings.py", "option(0.97", "option(0.95"),
-        compute_digest_after_edit("local/train_model.sh", "--beam=8", "--beam=9"),
-        compute_digest_after_edit("gvts/audio/ffmpeg.py", "= 0.1 ", "= 0.2 "),  # Imported lazily, at some depth
-    }
-    assert len(unchanged) == 1 and len(unchanged | changed) == 4
+@pytest.mark.parametrize("script", sorted(set(ROOT.glob("local/*.sh")) - {ROOT / "local/gvts-common.sh"}), ids=str)
+def test_every_program_has_help(script):
+    assert f"{script.name} " in run_shell(f"env -i PATH=/usr/bin:/bin {script} --help").stdout.split("Usage:")[1]
+
+
+def test_sourced_files_set_no_variable():
+    variables = "compgen -v | grep '^[a-z]'"
+    before, after = run_shell(
+        f"{variables}; echo -; source {ROOT}/local/lib/recipe.sh; {variables}; true"
+    ).stdout.split("-")
+    assert before.split() == after.split()
 
 
 @pytest.mark.parametrize(
@@ -100,5 +103,5 @@ def test_long_step_reports_progress(files, state):
     for name, text in files.items():
         Path("step", name).write_text(text)
     one_timeout = "read() { ((waits++)) || return 142; false; }"
-    messages = run_shell(f"source {ROOT}/local/step_cache.sh; {one_timeout}; show_progress step").stdout
+    messages = run_shell(f"source {ROOT}/local/lib/step_cache.sh; {one_timeout}; show_progress step").stdout
     assert messages.startswith("  making step (") and state in messages and messages.count("\n") == 1

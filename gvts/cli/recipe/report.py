@@ -13,6 +13,7 @@ from gvts.experiments.report.latex import render_latex
 from gvts.experiments.report.results import Scores
 from gvts.experiments.report.tables import build_error_type_table, build_noise_table, build_summary_table, recommend_row
 from gvts.files.outputs import write_file
+from gvts.files.permissions import make_directory_like
 from gvts.kaldi.config import CommandLine
 from gvts.options import format_flag, make_option
 from gvts.progress import print_message
@@ -35,6 +36,8 @@ class ScoreOptions(RowOptions):
 @dataclass(frozen=True)
 class ReportOptions(ScoreOptions):
     baseline: str = make_option("", "The row that others are compared with; by default the first")
+    back_end: str = make_option("gmm", "That of the recipe's run")
+    figures: bool = make_option(False, "Draw the figures again, in place of those in <report-dir>")
     cer: bool = make_option(False, "Score characters, not words, in one column")
     example: str = make_option("none", "The utterance whose audio and words the page embeds; `auto` picks a noisy one")
     command: str = make_option("", "The command to name as the source of the results; by default this one")
@@ -77,14 +80,27 @@ def _build_report(line: CommandLine, options: ReportOptions, scores: Scores) -> 
     )
 
 
+def _write_figures(scores: Scores, work: Path, directory: Path) -> None:
+    from gvts.experiments.report.feature_plots import render_figure  # These need matplotlib.
+    from gvts.experiments.report.figures import draw_report_figures
+
+    for name in CAPTIONS:
+        (directory / f"{name}.png").unlink(missing_ok=True)
+    for name, figure in draw_report_figures(scores, work).items():
+        write_file(directory / f"{name}.png", render_figure(figure, "png"))
+
+
 def run(line: CommandLine) -> None:
     options = ReportOptions.from_values(line.user_options)
-    experiment, work, target = line.arguments
-    scores = Scores(experiment, work, options.rows, options.set, by_character=options.cer)
+    experiment, work, *targets = line.arguments
+    results = Path(work, "" if options.back_end == "gmm" else options.back_end)
+    scores = Scores(experiment, str(results), options.rows, options.set, by_character=options.cer)
     report = _build_report(line, options, scores)
     example = _find_example(scores, options.example)
-    directory = Path(target)
-    directory.mkdir(parents=True, exist_ok=True)
+    directory = Path(targets[0]) if targets else results / "report" / options.set
+    make_directory_like(directory, scores.reference.data)
+    if options.figures:
+        _write_figures(scores, results, directory)
     image_paths = {caption: directory / f"{name}.png" for name, caption in CAPTIONS.items()}
     images = {caption: path.read_bytes() for caption, path in image_paths.items() if path.exists()}
     write_file(directory / "results.md", render.render_markdown(report))
@@ -102,8 +118,8 @@ def run(line: CommandLine) -> None:
 
 TOOL = Tool(
     run,
-    "<experiment.yaml> <work-dir> <report-dir>",
+    "<experiment.yaml> <work-dir> [<report-dir>]",
     "--baseline=MFCC-Multi2 conf/an4.yaml work/an4 work/an4/report/test",
     (ReportOptions,),
-    "Images from `gvts plot` that are in <report-dir> are embedded in the page.",
+    "By default <report-dir> is the recipe's. Images from `gvts plot` that are in it are embedded in the page.",
 )

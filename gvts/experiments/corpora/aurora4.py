@@ -84,9 +84,12 @@ def _resolve_list(list_file: Path, audio: dict[str, list[Path]], validation: Val
 
 def _find_audio(location: CorpusLocation, rate: int, errors: Errors) -> dict[Part, list[Path]]:
     all_paths = list(walk_files(location.corpus.absolute()))
-    lists = [path for path in (walk_files(location.lists) if location.lists else all_paths) if path.suffix.lower() == ".list"]
+    lists = [
+        path for path in (walk_files(location.lists) if location.lists else all_paths) if path.suffix.lower() == ".list"
+    ]
     require(
-        lists or location.rate, f"{location.corpus} has no list files: give --lists DIR, or --sample-rate to go by directories"
+        lists or location.rate,
+        f"{location.corpus} has no list files: give --lists DIR, or --sample-rate to go by directories",
     )
     by_name, by_directory = defaultdict(list), defaultdict(list)
     for path in all_paths:

@@ -61,7 +61,9 @@ class Experiment:
             if row.train not in ("clean", "simulated") and not (data / f"train_{row.train}").is_dir()
         ]
         missing_sets = ", ".join(sorted({f"train_{row.train}" for row in omitted}))
-        sentence = f"This corpus lacks {missing_sets}, so these rows are left out: {', '.join(r.name for r in omitted)}."
+        sentence = (
+            f"This corpus lacks {missing_sets}, so these rows are left out: {', '.join(r.name for r in omitted)}."
+        )
         require(len(omitted) < len(selected), sentence if omitted else "no rows are selected")
         return [row for row in selected if row not in omitted], sentence if omitted else ""
 

@@ -1,10 +1,11 @@
 """How each corpus groups and averages its conditions."""
 
 from collections.abc import Callable, Collection, Hashable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gvts.experiments.report.wer import Weights
-from gvts.kaldi.datadir import Condition
+if TYPE_CHECKING:  # Every step of a recipe reads its experiment file, and NumPy would double the time of that.
+    from gvts.experiments.report.wer import Weights
+    from gvts.kaldi.datadir import Condition
 
 AVERAGED_SNRS = ("0", "5", "10", "15", "20")
 
