@@ -31,10 +31,11 @@ from gvts.experiments.pretrained.features import FeatureConfig
 from gvts.experiments.report.wer import Bootstrap, count_errors, format_with_interval
 from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_pairs, read_transcripts, write_pairs
+from gvts.training.hardware import has_fast_bfloat16
 
 RATE = 16000
 BATCH_SIZE = 16
-DTYPE = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+DTYPE = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
 
 # From utterances to their texts; and how to spell a text, the transcript's too, before words are compared.
 Recogniser = tuple[Callable[[list[Array]], list[str]], Callable[[str], str]]

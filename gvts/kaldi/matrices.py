@@ -34,16 +34,15 @@ def _read_binary(stream: IO[bytes]) -> Array:
     layout = {b"CM ": "<8xii", b"CM2": "<9xii", b"CM3": "<9xii", b"FV ": "<xi"}.get(kind, "<xixi")
     header = read_exactly(stream, struct.calcsize(layout))
     rows, columns = (*struct.unpack(layout, header), 1)[:2]
-    require(
-        min(rows, columns) >= 0 and max(rows, 1) * max(columns, 1) <= MAX_VALUES,
-        f"a matrix of {rows} x {columns} is damaged or past the limit of {MAX_VALUES} values",
-    )
+    size = f"the matrix header has {rows} rows and {columns} columns"
+    require(min(rows, columns) >= 0, f"{size}, expected 0 or more of each")
+    require(max(rows, 1) * max(columns, 1) <= MAX_VALUES, f"{size}, past the limit of {MAX_VALUES} values")
     column_headers = 8 * columns if kind == b"CM " else 0
     body = read_exactly(stream, column_headers + rows * columns * _BYTES_PER_VALUE[kind])
     try:
         return matio.read_matrix_or_vector(io.BytesIO(b"\0B" + kind + header + body)).reshape(rows, columns)
     except AssertionError, ValueError:
-        raise GvtsError("the matrix header is damaged") from None
+        raise GvtsError(f"the matrix header {header.hex()} does not state its sizes as 4-byte integers") from None
 
 
 def _read_text(start: bytes, stream: IO[bytes]) -> Array:

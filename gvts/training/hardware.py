@@ -16,15 +16,16 @@ def select_device(name: str = "auto") -> torch.device:
 
 
 @cache
-def has_native_bfloat16(device: torch.device) -> bool:
-    """Where it is native, bfloat16 multiplies five times as fast as float32. Where it is emulated, at a fiftieth."""
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """bfloat16 is faster than float32 with AMD's AVX-512 and Intel's AMX, and slower with Intel's AVX-512 alone."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    cpu = torch.cpu.get_capabilities()
+    return bool(cpu.get("amx_bf16") or (cpu.get("avx512_bf16") and "AMD" in cpu.get("cpu_name", "")))
 
 
 def enable_autocast(device: torch.device) -> AbstractContextManager[Any]:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_native_bfloat16(device))
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
 
 
 class _InFloat32(TorchFunctionMode):
@@ -39,7 +40,7 @@ class _InFloat32(TorchFunctionMode):
 
 def disable_bfloat16_emulation(device: torch.device) -> AbstractContextManager[Any]:
     """For PyTorch's Muon, which would work in bfloat16 on any hardware."""
-    return nullcontext() if has_native_bfloat16(device) else _InFloat32()
+    return nullcontext() if has_fast_bfloat16(device) else _InFloat32()
 
 
 def configure_thread() -> None:

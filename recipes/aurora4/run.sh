@@ -12,7 +12,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../local/lib/recipe.sh"
 experiment=$(get_root)/conf/aurora4.yaml feature_config='' example=none
 corpus='' wsj0='' lists='' sample_rate='' lm=bcb05cnp byte_order=big partial=false
-leaves=2000 gaussians=15000 passes=30 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50" beam=13 max_active=7000
+leaves=2000 gaussians=15000 passes=30 lm_weights="6 8 10 12 14 16 18 20 24 28 32 40 50" beam=13 max_active=2000
 back_end=gmm lda_mllt=false cmvn=mean tdnn_config='' tdnn_steps='' tdnn_width=''
 work=$(get_root)/work/aurora4 rows='' test_set=test stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
 parse_options 0 0 "$@"
@@ -45,7 +45,7 @@ for row in $trained_rows; do # Stage 3: acoustic models and graphs
 done
 for row in $tested_rows; do # Stage 4: decoding
   run 4 decode_row.sh "${options[@]}" --lm-weights="$lm_weights" --dev-set="$dev_set" --beam="$beam" --max-active="$max_active" \
-    --search-weight=15 --lattices=false "$experiment" "$row" "$work" "$test_set"
+    --search-weight=13 --lattices=false "$experiment" "$row" "$work" "$test_set"
 done
 run 5 gvts recipe report --back-end="$back_end" --rows="$rows" --set="$test_set" --figures=true --example="$example" \
   --command="$(format_recipe_command aurora4 "$@")" "$experiment" "$work"

@@ -51,7 +51,7 @@ def test_dropouts_change_neither_noise_estimate_nor_speech(edit, method, held_ou
 def test_lost_packets_are_concealed(method, held_out, model):
     """In the frames of the lost packets, against the same method on the intact audio."""
 
-    def compute_damage(extract):
+    def compute_feature_distance(extract):
         total = 0
         for samples in held_out:
             lossy = samples.copy()
@@ -60,9 +60,9 @@ def test_lost_packets_are_concealed(method, held_out, model):
             total += np.abs(errors).mean()
         return total
 
-    plain = compute_damage(lambda samples: gvts.compute_fbank(samples, 16000))
+    plain = compute_feature_distance(lambda samples: gvts.compute_fbank(samples, 16000))
     assert (
-        compute_damage(lambda samples: gvts.compensate(samples, 16000, model, method=method, output="fbank"))
+        compute_feature_distance(lambda samples: gvts.compensate(samples, 16000, model, method=method, output="fbank"))
         < 0.4 * plain
     )
 

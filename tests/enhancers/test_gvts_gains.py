@@ -22,6 +22,8 @@ from gvts.features.mel import compute_band_edges
 from gvts.features.settings import BandSettings
 
 HIRES = {"num_mel_bins": 40, "num_ceps": 40, "low_freq": 20, "high_freq": -400, "use_energy": False}
+# Without a lifter, distances between cepstra are those between bands.
+HIRES["cepstral_lifter"] = 0
 
 
 @pytest.mark.parametrize("method", ["gvts1", "gvts2"])
@@ -37,7 +39,7 @@ def test_other_bands_move_towards_the_clean_ones(method, output, options, held_o
             [compute_distance(features, reference) for features in (enhanced, compute_plain(noisy, 16000, **options))]
         )
     enhanced_distance, noisy_distance = np.mean(distances, axis=0)
-    assert enhanced_distance < 0.97 * noisy_distance
+    assert enhanced_distance < 0.8 * noisy_distance
 
 
 def test_gains_give_nearly_the_papers_bands(samples):

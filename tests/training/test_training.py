@@ -44,7 +44,7 @@ def clean(training):
     return write_wav_scp(dict(enumerate(training)), directory="clean")
 
 
-def compute_damage(held_out, degrade, model):
+def compute_feature_distance(held_out, degrade, model):
     pairs = (
         (
             gvts.compensate(degrade(x), 16000, model, output="fbank", strength=1, full_scale=32768),
@@ -106,7 +106,7 @@ def test_network_trains_from_scratch(training, held_out):
     speech = [*training, training[0][8000:8400], np.pad(training[0], 8000), np.zeros(8000, np.int16)]
     model = gvts.train(speech, 16000, num_gauss=4, num_iters=2, network_width=32, num_steps=60)
     plain = np.mean([compute_distance(*(gvts.compute_fbank(y, 16000) for y in (add_noise(x), x))) for x in held_out])
-    assert compute_damage(held_out, add_noise, model) < 0.95 * plain
+    assert compute_feature_distance(held_out, add_noise, model) < 0.95 * plain
 
 
 def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, model_file):
@@ -129,7 +129,7 @@ def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, 
         return samples + samples.std() * np.resize(siren, len(samples))
 
     before, after = (
-        compute_damage(held_out, add_siren, gvts.CleanModel.load(file)) for file in (model_file, "tuned.gvts")
+        compute_feature_distance(held_out, add_siren, gvts.CleanModel.load(file)) for file in (model_file, "tuned.gvts")
     )
     assert after < 0.97 * before
 
@@ -225,8 +225,22 @@ def test_foreign_graph_cannot_loop_or_exhaust_memory():
             Network(content, ANALYSIS, 2).compute_gains(log_bands)
 
 
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": True}, True),
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": False}, False),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": False}, False),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True}, True),
+    ],
+)
+def test_bfloat16_is_used_only_where_it_is_faster(cpu, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
+    assert hardware.has_fast_bfloat16.__wrapped__(torch.device("cpu")) == expected
+
+
 def test_muon_does_not_emulate_bfloat16(monkeypatch):
-    monkeypatch.setattr(hardware, "has_native_bfloat16", lambda _: False)
+    monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: False)
     matrix = torch.nn.Parameter(torch.zeros(8, 8))
     matrix.grad = torch.randn(8, 8, generator=torch.Generator().manual_seed(0))
     with hardware.disable_bfloat16_emulation(matrix.device), torch.profiler.profile(record_shapes=True) as profile:

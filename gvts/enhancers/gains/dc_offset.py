@@ -26,7 +26,8 @@ class DcBypass:
         self._min_rate = 1 / float(_TIME_CONSTANT_SECONDS * sample_rate)
         self._warm_up_count = round(_WARM_UP_SECONDS * sample_rate)
         self._state = np.zeros(2)
-        self._pending_offsets = self._first_samples = np.empty(0, np.float32)
+        self._first_samples = np.empty(0, np.float32)
+        self._pending_offsets = np.empty(0, np.float32)
 
     def subtract(self, samples: Array, is_last: bool) -> Array:
         """The first samples are buffered to initialise the mean, which would otherwise follow them."""
@@ -35,7 +36,7 @@ class DcBypass:
             if not len(samples) or (len(samples) < self._warm_up_count and not is_last):
                 return samples[:0]
             self._state[:] = samples[: self._warm_up_count].mean(dtype=float), self._warm_up_count
-            self._first_samples = self._pending_offsets
+            self._first_samples = np.empty(0, np.float32)
         samples = np.ascontiguousarray(samples, np.float32)
         offsets = np.empty(len(samples), np.float32)
         _track_mean(samples, self._state, self._min_rate, offsets)

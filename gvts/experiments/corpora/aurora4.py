@@ -51,7 +51,7 @@ PARTS = [
     *_list_evaluation_parts("test", "test"),
 ]
 _OPTIONAL_SETS = "train_multi1", "train_multi2", "dev"
-_DEV_STRIDE = 5  # A fifth of the development set, 15,000 words, is enough to choose an LM weight.
+_DEV_STRIDE = 10  # A tenth of the development set, 7500 words, is enough to choose an LM weight.
 
 type Errors = dict[str, ValidationErrors]  # By data set
 
@@ -155,8 +155,9 @@ def prepare(location: CorpusLocation, target: Path, language_model: str) -> None
         key = name if part.noise == "-" else f"{name}-{part.group}-{part.noise}"
         return Utterance(key, name[:3], transcripts[name], read_samples(path, rate, location.byte_order), condition)
 
-    for part in [part for part in found if part.data_set == "dev"]:
-        found[part._replace(data_set="dev_subset")] = dict(sorted(found[part].items())[::_DEV_STRIDE])
+    for index, part in enumerate([part for part in found if part.data_set == "dev"]):
+        offset = index % min(_DEV_STRIDE, len(found[part]))  # Each condition takes other utterances.
+        found[part._replace(data_set="dev_subset")] = dict(sorted(found[part].items())[offset::_DEV_STRIDE])
     for data_set in dict.fromkeys(part.data_set for part in found):
         parts = [part for part in found if part.data_set == data_set]
         write_data_dir(target / data_set, (read_utterance(p, *file) for p in parts for file in found[p].items()), rate)
