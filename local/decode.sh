@@ -12,6 +12,7 @@ beam=13 max_active=7000 search_weight=15 lm_weights='' lattices=true nj=1 cmd=gv
 start_program 4 4 "$@"
 data=${arguments[0]} model=${arguments[1]} graph=${arguments[2]} dir=${arguments[3]} lm_weights=${lm_weights:-15}
 mkdir -p "$dir"
+export GLIBC_TUNABLES=${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1} # Huge pages save about a fifth of a search in a large graph.
 parts=$(split_list "$data/feats.scp" "$nj" "$dir/scp") log=$dir/log/decode.JOB.log
 
 cmvn=mean
@@ -55,9 +56,7 @@ fi
 write_words() { convert_to_words "$graph/words.txt" "$dir"/best.* >"$dir/hyp.$1"; }
 
 # Far from the search weight, a search is not like the rescoring of lattices by which the LM weight was chosen.
-is_near_search_weight() {
-  awk -v lm="$1" -v search="$search_weight" 'BEGIN { exit (lm < 0.75 * search || lm > 1.25 * search) }'
-}
+is_near_search_weight() { awk -v lm="$1" -v search="$search_weight" 'BEGIN { exit (lm < 0.75 * search || lm > 1.25 * search) }'; }
 
 if [[ $lattices == false && $lm_weights != *" "* ]] && is_near_search_weight "$lm_weights"; then
   run_search "$lm_weights" "ark,t:$dir/best.JOB" decode-faster-mapped

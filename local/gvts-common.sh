@@ -14,10 +14,10 @@ print_usage() { awk 'NR > 1 && !/^#/ { exit } NR > 1 && !/^# shellcheck/ { print
 # array $arguments, and those after -- to $passed_options. With --pass-unknown, unknown options go there too.
 # shellcheck disable=SC2034
 parse_options() {
-  local _passes_unknown=false
+  local _passes_unknown=false _min _max _option _name _value _default
+  local -A _defaults=()
   [[ $1 != --pass-unknown ]] || { _passes_unknown=true && shift; }
-  local _min=$1 _max=$2 _option _name _value
-  shift 2
+  _min=$1 _max=$2 && shift 2
   arguments=() passed_options=()
   while (($#)); do
     case $1 in
@@ -37,10 +37,11 @@ parse_options() {
       [[ $_passes_unknown == true ]] || die "unknown option $_option; see --help"
       passed_options+=("$_option=$_value") && continue
     fi
+    _default=${_defaults[$_name]=${!_name}}
     # An exported variable may be the user's, and no option of this script.
     [[ $_passes_unknown == false || ${!_name@a} != *x* ]] || passed_options+=("$_option=$_value")
-    [[ ! ${!_name} =~ ^(true|false)$ || $_value =~ ^(true|false)$ ]] || die "$_option takes true or false, not '$_value'"
-    [[ ! ${!_name} =~ ^[0-9]+$ || $_value =~ ^[0-9]+(\.[0-9]+)?$ ]] || die "$_option takes a number, not '$_value'"
+    [[ ! $_default =~ ^(true|false)$ || $_value =~ ^(true|false)$ ]] || die "$_option takes true or false, not '$_value'"
+    [[ ! $_default =~ ^[0-9]+$ || $_value =~ ^[0-9]+(\.[0-9]+)?$ ]] || die "$_option takes a number, not '$_value'"
     printf -v "$_name" %s "$_value"
   done
   ((${#arguments[@]} <= _max)) || die "unexpected argument '${arguments[_max]}'; see --help"

@@ -11,12 +11,12 @@ start_program 2 2 "$@"
 test=${arguments[0]} work=$(realpath -m "${arguments[1]}")
 open_work "$work" "$test" ${train:+"$train"} ${dev:+"$dev"} ${lang:+"$lang"}
 
-rm -rf "${work:?}"/{data,lang,system}
+rm -rf "${work:?}"/{data,system}
 if [[ -n $lang ]]; then
   for file in G.fst L.fst L_disambig.fst words.txt topo oov.int phones/{sets.int,roots.int,disambig.int,silence.csl}; do
     [[ -f $lang/$file ]] || die "$lang has no $file"
   done
-  cp -RL "$lang" "$work/lang"
+  rm -rf "$work/lang" && cp -RL "$lang" "$work/lang"
 fi
 [[ -z $train ]] || gvts recipe prepare own "--corpus=$train" "$work/data/train_clean"
 [[ -z $dev ]] || gvts recipe prepare own "--corpus=$dev" "$work/data/dev"

@@ -50,12 +50,10 @@ create_venv() {
   "$python" -I -m venv --clear "$venv"
 }
 
-# Put our scripts, gvts and Kaldi on the PATH. A Kaldi that the user has comes before ours.
+# set_environment ROOT: put our scripts, gvts and Kaldi on the PATH. A Kaldi that the user has comes before ours.
 set_environment() {
-  local root
-  root=$(get_root)
   [[ -z ${KALDI_ROOT:-} ]] || PATH=$(printf '%s:' "$KALDI_ROOT"/src/*bin "$KALDI_ROOT/tools/openfst/bin")$PATH
-  export PATH=$root/local:$root/.venv/bin:$PATH:$root/.kaldi/bin OPENBLAS_NUM_THREADS=1
+  export PATH=$1/local:$1/.venv/bin:$PATH:$1/.kaldi/bin OPENBLAS_NUM_THREADS=1
   unset PYTHONDONTWRITEBYTECODE # A recipe starts gvts hundreds of times, and nothing was compiled at install time.
 }
 
@@ -70,7 +68,7 @@ set_up() {
     # Every extra that is used here includes `recipes`.
     tee "$venv/.installed-$1" <"$root/setup.cfg" >"$venv/.installed-recipes"
   fi
-  set_environment
+  set_environment "$root"
   kaldi=$(command -v gmm-est || echo "$root/.kaldi/bin/gmm-est")
   if [[ $kaldi == "$root"/.kaldi/* ]]; then
     [[ -z ${KALDI_ROOT:-} ]] || die "KALDI_ROOT=$KALDI_ROOT holds no compiled Kaldi"

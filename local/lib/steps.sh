@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/step_cache.sh"
 # start_program ARGUMENT...: find gvts and Kaldi, and call parse_options.
 start_program() {
   export LC_ALL=C OMP_NUM_THREADS=1
-  set_environment
+  set_environment "$(get_root)"
   parse_options "$@"
 }
 
@@ -56,7 +56,7 @@ convert_to_words() {
 }
 
 # write_adaptation_speakers DATA DIRECTORY: write utt2spk and spk2utt for fMLLR, for the utterances with features.
-# As in Kaldi's Aurora-4 recipe, a speaker gets a transform for each test set and noise.
+# A speaker gets a transform for each test set and noise.
 write_adaptation_speakers() {
   local conditions=$1/utt2condition
   [[ -f $conditions ]] || conditions=/dev/null

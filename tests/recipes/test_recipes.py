@@ -87,7 +87,10 @@ def test_aurora4_recipe_runs_the_rows_that_a_partial_8_khz_copy_allows(speech):
 
     shutil.rmtree("work/data/dev_subset")
     directories = f"{ROOT}/conf/aurora4.yaml gVTS2-0.05-3 work test"
-    assert "no development set" in run_shell(f"decode_row.sh --lm-weights '12 16' --max-active 20 {directories}").stderr
+    assert (
+        "no development set"
+        in run_shell(f"decode_row.sh --dev-set dev_subset --lm-weights '12 16' --max-active 20 {directories}").stderr
+    )
     assert Path("work/rows/gVTS2-0.05-3/decode_test/hyp.15").exists()
 
 
