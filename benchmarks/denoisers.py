@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import numpy as np
@@ -86,19 +87,15 @@ def run_gtcrn(samples: Array) -> Array:
 
 
 @cache
-def _start_peer(name: str) -> Any:
-    return subprocess.Popen([Path(__file__).with_name("peer.sh"), name], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-
-def call_peer(name: str, request: bytes) -> bytes:
-    peer = _start_peer(name)
-    pickle.dump(request, peer.stdin)
-    peer.stdin.flush()
-    return bytes(pickle.load(peer.stdout))
+def _start_deepfilternet3() -> Any:
+    return subprocess.Popen([Path(__file__).with_name("deepfilternet3.sh")], stdin=PIPE, stdout=PIPE)
 
 
 def run_deepfilternet3(samples: Array) -> Array:
-    return np.frombuffer(call_peer("deepfilternet3", samples.tobytes()), np.float32)
+    worker = _start_deepfilternet3()
+    pickle.dump(samples.tobytes(), worker.stdin)
+    worker.stdin.flush()
+    return np.frombuffer(pickle.load(worker.stdout), np.float32)
 
 
 # Each maps float32 samples in [-1, 1] at its own rate to the same, undelayed.

@@ -151,7 +151,6 @@ def main(scratch: Path, work: Path, rows: str = "", test_set: str = "test") -> N
     results = {}
     for row in read_experiment(ROOT / "conf/an4.yaml").select(rows):
         directory = scratch / row.name
-        directory.mkdir()
         model = [] if row.model is None else [f"--model={work}/rows/{row.name}/clean/clean.gvts"]
         run_command("make_features.sh", data, directory, ROOT / "conf/mfcc.conf", row.features, *model)
         results[row.name] = list(decode_columns(directory, work / "rows" / (row.frozen or row.name), text))

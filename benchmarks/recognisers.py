@@ -19,7 +19,7 @@ import torch
 import yaml
 from beamformit import run_wpe
 from chain_model import decode_features
-from denoisers import call_peer, denoise_recording
+from denoisers import denoise_recording
 
 import gvts
 from gvts.arrays import Array
@@ -83,17 +83,12 @@ def load_whisper(size: str) -> Recogniser:
     return transcribe, processor.tokenizer.normalize
 
 
-def load_pocketsphinx() -> Recogniser:
-    return lambda batch: [call_peer("pocketsphinx", samples.tobytes()).decode() for samples in batch], str.upper
-
-
 RECOGNISERS: dict[str, Callable[[], Recogniser]] = {
     "chain": load_chain_model,
     "vosk": load_vosk,
     "wav2vec2": load_wav2vec2,
     "whisper-base": partial(load_whisper, "base"),
     "whisper-small": partial(load_whisper, "small"),
-    "pocketsphinx": load_pocketsphinx,
 }
 
 

@@ -1,4 +1,4 @@
-"""Time gvts beside Kaldi on one core: whole processes, audio files to archive, medians of alternating runs.
+"""Time gvts beside Kaldi on one core: whole processes, audio files to archive, medians of paired runs.
 
 Usage: benchmarks/run.sh [--corpora DIR] [--hours 5] [--runs 3] [--only WORD ...]
 """
@@ -15,11 +15,6 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
-
-import gvts
-from gvts.kaldi.tables import Specifier, read_matrices
-from gvts.model.gmm import append_squares
-from gvts.model.posteriors import convert_to_posteriors
 
 HERE = Path(__file__).resolve().parent
 MFCC = "compute-mfcc-feats"
@@ -38,6 +33,7 @@ class Case(NamedTuple):
     against: str  # What the reference is, in words.
     reference: str
     core_count: int = 1
+    reference_start_up: str = ""  # A command whose time is subtracted from the reference's
 
 
 def list_cases() -> Iterator[Case]:
@@ -59,6 +55,7 @@ def list_cases() -> Iterator[Case]:
     yield make_case("corpus", "compensate fast-1", f"{COMPENSATE} fast-1", MFCC)
     for option in ("--live", "--method=hmm", "--method=gvts1", "--method=gvts2"):
         yield make_case("corpus", f"compensate {option}", f"gvts compensate {option}", MFCC)
+    yield make_case("corpus", "compensate --method=gvts2", "gvts compensate --method=gvts2", PLAIN_MFCC)
     for audio in ("tenth", "one-hour", "one-utterance"):
         yield make_case(audio, "compute-mfcc", COMPUTE_MFCC, PLAIN_MFCC)
         yield make_case(audio, "compensate --method=gvts2", "gvts compensate --method=gvts2", MFCC)
@@ -94,7 +91,8 @@ def list_cases() -> Iterator[Case]:
     if find_spec("lhotse"):
         yield make_case("tenth", "Lhotse extractor, 80 bands", f"{IN_PYTHON} lhotse", MFCC)
     for peer in ("gtcrn", "ul-unas") if find_spec("einops") else ():
-        yield make_case("hundredth", "enhance", "gvts enhance --overwrite", f"{DENOISER} {peer}", peer.upper())
+        case = make_case("tenth", "enhance", "gvts enhance --overwrite", f"{DENOISER} {peer}", peer.upper())
+        yield case._replace(reference_start_up=f"{DENOISER} {peer} scp:one-utterance.scp ark:out.ark")
     yield make_case("tenth", "kaldi-native-fbank (not ours)", f"{IN_PYTHON} kaldi-native-fbank", PLAIN_MFCC)
     for option in ("--estimator=map", "--phase-variance", "--output=plp"):
         yield make_case("tenth", f"gvts1 {option}", f"gvts compensate --method=gvts1 {option}", MFCC)
@@ -130,40 +128,24 @@ def measure_command(command: str, core_count: int) -> tuple[float, float]:
     return seconds, usage.ru_maxrss / 1024
 
 
-def compare_likelihoods() -> str:
-    """Both GMMs on the frames that Kaldi's was trained on, which are the frames that ours models."""
-    parameters = gvts.CleanModel.load("trained.gvts").gmm.compute_natural_parameters()
-    scores = [
-        convert_to_posteriors(append_squares(load()) @ parameters)
-        for _, load in read_matrices(Specifier.parse("ark:frames.ark"))
-    ]
-    likelihood = sum(score.sum(dtype=float) for score in scores) / sum(map(len, scores))
-    listed = subprocess.run(
-        ["gmm-global-get-frame-likes", "kaldi.gmm", "ark:frames.ark", "ark,t:-"], capture_output=True, text=True
-    ).stdout
-    kaldi_likelihood = statistics.fmean(float(word) for line in listed.splitlines() for word in line.split()[2:-1])
-    return f"Log likelihood a frame: train-gmm {likelihood:.3f}, Kaldi {kaldi_likelihood:.3f}."
-
-
-def run_cases(cases: list[Case], runs: int) -> None:
-    commands = list(dict.fromkeys((line, case.core_count) for case in cases for line in (case.reference, case.command)))
-    results: dict[str, list[tuple[float, float]]] = {line: [] for line, _ in commands}
-    for index in range(runs):
-        for line, core_count in commands:
-            results[line].append(measure_command(line, core_count))
-            print(f"run {index + 1}: {results[line][-1][0]:6.2f} s  {line}", file=sys.stderr)
-    print("| Work | Audio | Seconds | Peak MB | Against | Its seconds | Speed ratio |\n|---|---|--:|--:|---|--:|--:|")
+def run_cases(cases: list[Case], run_count: int) -> None:
+    """Each run of a command follows one of its reference, so that the host's load cancels in their ratio."""
+    print("| Work | Audio | Seconds | Peak MB | Against | Speed ratio | Its range |\n|---|---|--:|--:|---|--:|--:|")
     for case in cases:
-        gvts_seconds, reference_seconds = (
-            statistics.median(seconds for seconds, _ in results[x]) for x in (case.command, case.reference)
-        )
-        memory = max(megabytes for _, megabytes in results[case.command])
+        seconds, megabytes, ratios = [], [], []
+        for _ in range(run_count):
+            reference_seconds = measure_command(case.reference, case.core_count)[0]
+            if case.reference_start_up:
+                reference_seconds -= measure_command(case.reference_start_up, case.core_count)[0]
+            command_seconds, peak_megabytes = measure_command(case.command, case.core_count)
+            seconds.append(command_seconds)
+            megabytes.append(peak_megabytes)
+            ratios.append(reference_seconds / command_seconds)
         print(
-            f"| {case.work} | {case.audio} | {gvts_seconds:.2f} | {memory:.0f} "
-            f"| {case.against} | {reference_seconds:.2f} | {reference_seconds / gvts_seconds:.2f} |"
+            f"| {case.work} | {case.audio} | {statistics.median(seconds):.2f} | {max(megabytes):.0f} | {case.against} "
+            f"| {statistics.median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f} |",
+            flush=True,
         )
-    if any(case.work == "train-gmm" for case in cases):
-        print(f"\n{compare_likelihoods()}")
 
 
 def main() -> None:

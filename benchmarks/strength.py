@@ -33,22 +33,10 @@ SEARCH = "--search-weight=16", "--beam=12", "--max-active=1500", "--lattices=fal
 def decode_with_kaldi(name: str, work: Path, data: Path, strength: float) -> dict[str, str]:
     row, config, lm_weight = KALDI_MODELS[name]
     with tempfile.TemporaryDirectory() as output:
-        run_command(
-            "make_features.sh",
-            data,
-            output,
-            work / config,
-            f"gvts compensate --output=mfcc --strength={strength} --dereverberate=false",
-        )
-        run_command(
-            "decode.sh",
-            *SEARCH,
-            f"--lm-weights={lm_weight}",
-            output,
-            work / row / "model",
-            work / row / "graph",
-            output,
-        )
+        front_end = f"gvts compensate --output=mfcc --strength={strength} --dereverberate=false"
+        run_command("make_features.sh", data, output, work / config, front_end)
+        model, graph = work / row / "model", work / row / "graph"
+        run_command("decode.sh", *SEARCH, f"--lm-weights={lm_weight}", output, model, graph, output)
         return dict(read_pairs(f"{output}/hyp.{lm_weight}", allow_empty=True))
 
 

@@ -41,8 +41,3 @@ rows:
   - {name: PLP, features: gvts compute-plp, optional: true}
   - {name: LPCC-ML, features: gvts compute-lpcc, optional: true}
   - {name: LPCC-MAP, features: gvts compute-lpcc --lp-estimate=map, optional: true}
-
-  # Outside front ends. They need: .venv/bin/pip install -e ".[benchmark]"
-  - {name: RNNoise, features: "python {root}/benchmarks/outside.py rnnoise", optional: true}
-  - {name: log-MMSE, features: "python {root}/benchmarks/outside.py logmmse", optional: true}
-  - {name: PNCC, features: "python {root}/benchmarks/outside.py pncc", optional: true}

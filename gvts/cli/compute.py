@@ -1,6 +1,5 @@
 """The compute-* tools: audio to features, with no model."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,12 +15,10 @@ from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
 from gvts.progress import print_message
 
-type Extractor = Callable[[Array, float, Any, str], Array]  # As `extract_features`
-
 _NOTES = "<audio> is a table, a file or a directory. <features> is a table, a .npy file or a directory for .npy files."
 
 
-def run(settings_type: Any, extract: Extractor, line: CommandLine) -> None:
+def run(settings_type: Any, line: CommandLine) -> None:
     source = line.arguments[0]
     settings = settings_type.from_values(line.user_options)
     read_options = ReadOptions.from_values(line.user_options)
@@ -33,7 +30,7 @@ def run(settings_type: Any, extract: Extractor, line: CommandLine) -> None:
         recording = select_channel(key, audio, read_options)
         warp_factor = warps.get_factor(key)
         warped_settings = settings if warp_factor is None else settings.apply_warp(warp_factor)
-        return extract(recording.samples, recording.rate, warped_settings, key), recording.duration
+        return extract_features(recording.samples, recording.rate, warped_settings, key), recording.duration
 
     with Outputs(inputs=line.config_files) as outputs:
         writer = FeatureWriter(line, settings, outputs)
@@ -42,10 +39,10 @@ def run(settings_type: Any, extract: Extractor, line: CommandLine) -> None:
             writer.write(key, features, duration)
 
 
-def build_feature_tool(settings_type: Any, example: str, extract: Extractor = extract_features) -> Tool:
+def _build_tool(settings_type: Any, example: str) -> Tool:
     groups = settings_type, WriteOptions, ReadOptions, ThreadOptions
     return Tool(
-        partial(run, settings_type, extract),
+        partial(run, settings_type),
         "<audio> <features>",
         f"{example} scp:wav.scp ark:feats.ark",
         (*groups, WarpOptions) if issubclass(settings_type, BandSettings) else groups,
@@ -53,8 +50,8 @@ def build_feature_tool(settings_type: Any, example: str, extract: Extractor = ex
     )
 
 
-FBANK = build_feature_tool(FbankSettings, "--num-mel-bins=40")
-MFCC = build_feature_tool(MfccSettings, "--config=conf/mfcc.conf")
-PLP = build_feature_tool(PlpSettings, "--config=conf/plp.conf")
-GMFCC = build_feature_tool(GmfccSettings, "--alpha=0.05")
-LPCC = build_feature_tool(LpccSettings, "--lp-estimate=map")
+FBANK = _build_tool(FbankSettings, "--num-mel-bins=40")
+MFCC = _build_tool(MfccSettings, "--config=conf/mfcc.conf")
+PLP = _build_tool(PlpSettings, "--config=conf/plp.conf")
+GMFCC = _build_tool(GmfccSettings, "--alpha=0.05")
+LPCC = _build_tool(LpccSettings, "--lp-estimate=map")

@@ -122,6 +122,14 @@ def test_backup_stays_readable_and_statistics_are_replaced(data):
     assert not np.allclose(load_features()["u0"], first["u0"]) and Path("data/test/cmvn.scp").read_text()
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [("--strength 1", "trained on gMFCCs"), ("--front-end 'gvts compensate --output=fbank'", "Kaldi's FBANK features")],
+)
+def test_first_line_names_the_acoustic_model(options, expected, data):
+    assert expected in run_shell(f"{DROP_IN} --nj 1 {options} data/test 2>&1").stdout.splitlines()[0]
+
+
 def test_spaces_work_and_ids_stay_text(samples):
     write_wav_scp({"$(touch${IFS}sprung)": samples, "`id`;*": samples}, directory="my data/set 1")
     run_shell(f"{DROP_IN} --nj 2 'my data/set 1' 'my logs' 'my feats'")

@@ -7,10 +7,11 @@ import zipfile
 from functools import partial
 from pathlib import Path
 
+import kaldi_native_fbank
 import numpy as np
 import pytest
 import soundfile
-from support import ROOT, compute_kaldi_features, run_examples, run_shell, write_wav_scp
+from support import ROOT, add_noise, compute_kaldi_features, read_code_blocks, run_examples, run_shell, write_wav_scp
 
 import gvts
 from gvts.model.clean_model import load_shipped_model
@@ -73,6 +74,23 @@ def test_numpy_example_runs(samples):
     soundfile.write("noisy.wav", samples, 16000)
     scope = run_examples("NumPy arrays")
     assert scope["features"].shape == scope["mfcc"].shape == (len(scope["bands"]), 13)
+
+
+def test_icefall_example_gives_the_bands_of_kaldi_native_fbank(samples):
+    noisy = add_noise(samples)
+    soundfile.write("noisy.wav", noisy, 16000)
+    options = kaldi_native_fbank.FbankOptions()
+    options.frame_opts.dither, options.frame_opts.snip_edges = 0, False
+    options.mel_opts.num_bins, options.mel_opts.high_freq = 80, -400
+    fbank = kaldi_native_fbank.OnlineFbank(options)
+    fbank.accept_waveform(16000, (noisy / 32768).tolist())
+    fbank.input_finished()
+    expected = np.array([fbank.get_frame(index) for index in range(fbank.num_frames_ready)])
+
+    (source,) = read_code_blocks("library", "icefall and sherpa-onnx", "python")
+    exec(source.replace("**bands", "strength=0, **bands"), scope := {})
+    np.testing.assert_allclose(scope["features"], expected, atol=0.01)
+    assert run_examples("icefall and sherpa-onnx")["features"].mean() < expected.mean() - 1
 
 
 @pytest.mark.pytorch
