@@ -41,19 +41,19 @@ def read_table(text):
     }
 
 
-def test_edits(work, capsys):
+def test_edits(work, capfd):
     importlib.import_module("edits").main(Path.cwd(), work, "MFCC,gMFCC-0.05", "dev")
-    table = read_table(capsys.readouterr().out)
+    table = read_table(capfd.readouterr().out)
     assert len(table) == 14 and table["Clean"][0] < table["Noisy, 6 s pauses"][0]
 
 
-def test_paper_gap(work, capsys):
+def test_paper_gap(work, capfd):
     importlib.import_module("paper_gap").main(work, ["true channel"])
-    plain, enhanced, _ = read_table(capsys.readouterr().out)["The true channel"]
+    plain, enhanced, _ = read_table(capfd.readouterr().out)["The true channel"]
     assert enhanced < plain
 
 
-def test_beamformit_and_real_arrays(samples, monkeypatch, capsys):
+def test_beamformit_and_real_arrays(samples, monkeypatch, capfd):
     write_script("./beamformit", 'cp "$8/1.wav" "$8/output.wav"')
     monkeypatch.setenv("BEAMFORMIT", "./beamformit")
     monkeypatch.setenv("BEAMFORMIT_CONFIG", "unused")
@@ -64,15 +64,15 @@ def test_beamformit_and_real_arrays(samples, monkeypatch, capsys):
     real_arrays = importlib.import_module("real_arrays")
     monkeypatch.setattr(real_arrays, "load_clips", lambda *_: [("clip", 1.0 * array, 1.0 * samples)])
     real_arrays.main(Path(), Path())
-    first_channel, beamformit, _, ours = read_table(capsys.readouterr().out)["clip"]
+    first_channel, beamformit, _, ours = read_table(capfd.readouterr().out)["clip"]
     assert beamformit == 0 and ours < first_channel
 
 
-def test_speed_and_library(wav_scp, capsys):
+def test_speed_and_library(wav_scp, capfd):
     speed = importlib.import_module("speed")
     Path("wav.scp").rename("corpus.scp")
     speed.run_cases([case for case in speed.list_cases() if case.work == "library compute_mfcc"], 1)
-    assert read_table(capsys.readouterr().out)["library compute_mfcc"][1] > 20  # MB
+    assert read_table(capfd.readouterr().out)["library compute_mfcc"][1] > 20  # MB
     assert [matrix.shape[1] for matrix in read_ark("out.ark").values()] == [13] * 3
 
 
@@ -86,31 +86,31 @@ def recognisers(monkeypatch):
 
 
 @pytest.mark.pytorch
-def test_recognisers(work, recognisers, monkeypatch, capsys):
+def test_recognisers(work, recognisers, monkeypatch, capfd):
     conditions = read_conditions(work / "data/dev")
     pairs = {key: " ".join(c._replace(group=c.group.replace("C", "R"))) for key, c in conditions.items()}
     write_pairs(work / "data/dev/utt2condition", pairs)
     monkeypatch.setattr(sys, "argv", ["", str(work / "data/dev"), "--recognisers", "whisper-base"])
     recognisers.main()
-    table = read_table(capsys.readouterr().out)
+    table = read_table(capfd.readouterr().out)
     assert list(table) == ["clean", "noisy", "rooms"] and all(
         rate > 50 and ratio == 1 for rate, ratio in table.values()
     )
 
 
 @pytest.mark.pytorch
-def test_strength(work, recognisers, monkeypatch, capsys):
+def test_strength(work, recognisers, monkeypatch, capfd):
     strength = importlib.import_module("strength")
     monkeypatch.setattr(strength, "STRENGTHS", (0, 1))
     monkeypatch.setattr(strength, "SETS", {"dev": "Mixed noise"})
     monkeypatch.setattr(strength, "AUDIO_RECOGNISERS", {"dev": ()})
     monkeypatch.delitem(strength.KALDI_MODELS, "TDNN")
     strength.main(work, "figure.png")
-    assert read_table(capsys.readouterr().out)["Mixed noise"][1] < 1 and Path("figure.png").exists()
+    assert read_table(capfd.readouterr().out)["Mixed noise"][1] < 1 and Path("figure.png").exists()
 
 
 @pytest.mark.pytorch
-def test_array_conditions(work, recognisers, capsys):
+def test_array_conditions(work, recognisers, capfd):
     (work / "data/array_test").symlink_to("dev")
     for row, hypotheses in (("first", "utt2spk"), ("second", "text")):
         for directory in ("audio_array_test/log", "decode_array_test"):
@@ -118,7 +118,7 @@ def test_array_conditions(work, recognisers, capsys):
         (work / "rows" / row / "audio_array_test/wav.scp").symlink_to(work / "data/dev/wav.scp")
         (work / "rows" / row / "decode_array_test/hyp.16").symlink_to(work / "data/dev" / hypotheses)
     importlib.import_module("array_conditions").main(work, ["first", "second"])
-    assert read_table(capsys.readouterr().out)["All"] == [100, 0, 0]
+    assert read_table(capfd.readouterr().out)["All"] == [100, 0, 0]
 
 
 def test_denoiser_keeps_the_rate_and_length(samples, monkeypatch):
