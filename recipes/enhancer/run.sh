@@ -41,7 +41,7 @@ for source in $sources; do # Stage 1: more speech, noise and rooms
 done
 # Stage 2: forced alignments, for the phonetic teacher
 run 2 train_row.sh --align-only=true --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd" --mono-gaussians=$((gaussians / 10)) \
-  --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" "$(get_root)/conf/librispeech.yaml" MFCC "$work"
+  --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" --mono-utterances=400 "$(get_root)/conf/librispeech.yaml" MFCC "$work"
 # Stage 3: the network. An interrupted run resumes, and a new one keeps the earlier snapshots.
 [[ ! -d $model.snapshots || -f $model.gvts.checkpoint ]] || run 3 mv --backup=numbered -T "$model".snapshots{,.previous}
 run 3 mkdir -p "$work/enhancer"

@@ -51,7 +51,7 @@ for row in $tested_rows; do
 done
 for row in $trained_rows; do # Stage 3: acoustic models and graphs
   run 3 train_row.sh "${options[@]}" --config="$feature_config" --lda-mllt="$lda_mllt" --cmvn="$cmvn" --shared-start=true \
-    --mono-gaussians=$((gaussians / 10)) --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" \
+    --mono-gaussians=$((gaussians / 10)) --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" --mono-utterances=400 \
     --tdnn-steps="$tdnn_steps" --tdnn-width="$tdnn_width" "$experiment" "$row" "$work"
 done
 for row in $tested_rows; do # Stage 4: decoding
