@@ -8,17 +8,16 @@ from gvts.arrays import Array
 from gvts.audio.blocks import Audio
 from gvts.cli.entry_loop import EntryLoop, ThreadOptions
 from gvts.cli.reading import InputOptions, WarpTable, peek_sample_rate, read_input_entries, select_channel
-from gvts.cli.side_tables import EstimateReader, SideTableWriter, TableOptions, build_estimating_front_end
-from gvts.cli.speaker_channels import estimate_speaker_channels
+from gvts.cli.side_tables import SideTableWriter, TableOptions, select_estimating_front_end
+from gvts.cli.speaker_channels import build_estimate_reader
 from gvts.cli.tool import Tool
 from gvts.cli.writing import FeatureWriter, WriteOptions
-from gvts.enhancers.base import Enhanced, Estimate, GivenEstimates
+from gvts.enhancers.base import Estimate
 from gvts.errors import FatalError, require
 from gvts.features.band_frames import import_fbank
 from gvts.files.outputs import Outputs
 from gvts.front_end import FeatureFrontEnd
 from gvts.kaldi.config import CommandLine
-from gvts.kaldi.tables import format_table_key
 from gvts.model.shipped import GVTS_MODELS
 from gvts.options import select_options
 from gvts.progress import print_message
@@ -32,60 +31,13 @@ class _Result(NamedTuple):
     estimate: Estimate | None
 
 
-class _Compensator:
-    def __init__(self, line: CommandLine, front_end: FeatureFrontEnd, audio_rate: int | None) -> None:
-        """`audio_rate` is the one that selected the GMM, if any."""
-        table_options = TableOptions.from_values(line.user_options)
-        self._front_end = front_end
-        self._audio_rate = audio_rate
-        self._input_options = InputOptions.from_values(line.user_options)
-        self._warps = WarpTable(self._input_options)
-        self._given_estimates = EstimateReader(table_options, front_end.settings)
-        self._needs_mask = table_options.write_cmvn_weights or WriteOptions.from_values(line.user_options).subtract_mean
-        self._needs_estimate = table_options.write_noise or table_options.write_channel
-        self._estimating_front_end = None
-        if self._needs_estimate and not front_end.settings.estimates_environment:
-            self._estimating_front_end = build_estimating_front_end(front_end)
-        self._speaker_channels = None
-        if table_options.spk2utt:
-            require(not table_options.read_channel, "--spk2utt and --read-channel both give the channel; choose one")
-            self._speaker_channels = estimate_speaker_channels(line, front_end, self._given_estimates)
-
-    def compensate_utterance(self, key: str, value: Audio | Array) -> _Result:
-        front_end = self._front_end
-        if isinstance(value, Audio):
-            enhanced, duration = self._enhance_audio(key, value)
-        else:
-            enhanced = front_end.enhance_bands(import_fbank(value, front_end.output), self._read_estimates(key))
-            duration = len(value) * front_end.output.frame_shift / 1000
-        return _Result(
-            front_end.encode_features(enhanced),
-            duration,
-            front_end.select_cmn_frames(enhanced) if self._needs_mask else np.empty(0, bool),
-            enhanced.estimate if self._needs_estimate else None,
+def _require_rate(rate: int, selected_rate: int | None) -> None:
+    """`selected_rate` is the one that selected the GMM, if any."""
+    if selected_rate not in (None, rate) and rate in GVTS_MODELS:
+        raise FatalError(
+            f"the audio mixes sample rates, {selected_rate} and {rate} Hz, so it cannot select the GMM; "
+            "give --sample-frequency, with --allow-downsample or --allow-upsample"
         )
-
-    def _read_estimates(self, key: str) -> GivenEstimates:
-        given = self._given_estimates.read(key)
-        if self._speaker_channels is None:
-            return given
-        return given._replace(channel=self._speaker_channels.get(format_table_key(key)))
-
-    def _enhance_audio(self, key: str, audio: Audio) -> tuple[Enhanced, float]:
-        if self._audio_rate not in (None, audio.rate) and audio.rate in GVTS_MODELS:
-            raise FatalError(
-                f"the audio mixes sample rates, {self._audio_rate} and {audio.rate} Hz, so it cannot select the GMM; "
-                "give --sample-frequency, with --allow-downsample or --allow-upsample"
-            )
-        recording = select_channel(key, audio, self._input_options)
-        warp = self._warps.get_factor(key)
-        enhanced = self._front_end.enhance_audio(recording.samples, audio.rate, key, self._read_estimates(key), warp)
-        if self._estimating_front_end:
-            estimate = self._estimating_front_end.enhance_audio(
-                recording.samples, audio.rate, key, vtln_warp=warp
-            ).estimate
-            enhanced = enhanced._replace(estimate=estimate)
-        return enhanced, recording.duration
 
 
 def run(line: CommandLine) -> None:
@@ -111,12 +63,33 @@ def run(line: CommandLine) -> None:
     if audio_rate or not rate_selects_gmm:
         print_message(front_end.settings.describe())
 
+    warps = WarpTable(input_options)
+    read_estimates = build_estimate_reader(line, front_end)
+    estimator = select_estimating_front_end(table_options, front_end)
+    needs_mask = table_options.write_cmvn_weights or WriteOptions.from_values(line.user_options).subtract_mean
+
+    def compensate_utterance(key: str, value: Audio | Array) -> _Result:
+        if isinstance(value, Audio):
+            _require_rate(value.rate, audio_rate)
+            recording = select_channel(key, value, input_options)
+            duration, warp = recording.duration, warps.get_factor(key)
+            enhanced = front_end.enhance_audio(recording.samples, value.rate, key, read_estimates(key), warp)
+            if estimator and estimator is not front_end:
+                estimate = estimator.enhance_audio(recording.samples, value.rate, key, vtln_warp=warp).estimate
+                enhanced = enhanced._replace(estimate=estimate)
+        else:
+            duration = len(value) * front_end.output.frame_shift / 1000
+            enhanced = front_end.enhance_bands(import_fbank(value, front_end.output), read_estimates(key))
+        cmn_mask = front_end.select_cmn_frames(enhanced) if needs_mask else np.empty(0, bool)
+        return _Result(
+            front_end.encode_features(enhanced), duration, cmn_mask, enhanced.estimate if estimator else None
+        )
+
     with Outputs(inputs=[*model_names, *line.config_files]) as outputs:
         feature_writer = FeatureWriter(line, front_end.output, outputs)
         side_writer = SideTableWriter(table_options, outputs)
-        compensator = _Compensator(line, front_end, audio_rate)
         loop = EntryLoop(source, input_options, ThreadOptions.from_values(line.user_options).count_workers(source))
-        for key, result in loop.map(compensator.compensate_utterance, entries):
+        for key, result in loop.map(compensate_utterance, entries):
             feature_writer.write(key, result.features, result.duration, result.cmn_mask)
             side_writer.write(key, result.estimate, result.cmn_mask)
 

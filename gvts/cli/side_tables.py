@@ -61,8 +61,12 @@ class SideTableWriter:
             self._weight_table.write(key, cmn_mask.astype(np.float32))
 
 
-def build_estimating_front_end(front_end: FeatureFrontEnd) -> FeatureFrontEnd:
-    """`hmm` on the same bands, for a front end whose own method estimates no noise or channel."""
+def select_estimating_front_end(options: TableOptions, front_end: FeatureFrontEnd) -> FeatureFrontEnd | None:
+    """The source of the noise and channel to write, if any. If `front_end` estimates none, it is `hmm` on its bands."""
+    if not options.write_noise and not options.write_channel:
+        return None
+    if front_end.settings.estimates_environment:
+        return front_end
     bands = asdict(BandSettings.from_values(asdict(front_end.output)))
     with prefix_errors("--write-noise and --write-channel"):
         settings = resolve_feature_settings(front_end.settings.model, {**bands, "method": "hmm", "output": "fbank"})

@@ -3,6 +3,7 @@
 import io
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
 
 from gvts.arrays import Array
@@ -17,7 +18,18 @@ from gvts.kaldi.config import CommandLine
 from gvts.kaldi.tables import Specifier, format_table_key, is_specifier, read_tokens
 
 
-def estimate_speaker_channels(line: CommandLine, front_end: FeatureFrontEnd, given: EstimateReader) -> dict[str, Array]:
+def build_estimate_reader(line: CommandLine, front_end: FeatureFrontEnd) -> Callable[[str], GivenEstimates]:
+    """From an utterance id to its noise and channel, from tables or from its speaker."""
+    options = TableOptions.from_values(line.user_options)
+    given = EstimateReader(options, front_end.settings)
+    if not options.spk2utt:
+        return given.read
+    require(not options.read_channel, "--spk2utt and --read-channel both give the channel; choose one")
+    channels = _estimate_channels(line, front_end, given)
+    return lambda key: given.read(key)._replace(channel=channels.get(format_table_key(key)))
+
+
+def _estimate_channels(line: CommandLine, front_end: FeatureFrontEnd, given: EstimateReader) -> dict[str, Array]:
     """log H by utterance id. A speaker's bands stay in memory until the last of their utterances is read."""
     source = line.arguments[-2]
     options = InputOptions.from_values(line.user_options)

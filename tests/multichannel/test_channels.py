@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from array_faults import FAULTS
 from scipy import signal
 from support import add_reverberation, compute_distance, concatenate_at_equal_rms
 
 import gvts
-from gvts.experiments.corpora.array_faults import FAULTS
 from gvts.experiments.corpora.mixing import create_rng
 
 RATE = 16000

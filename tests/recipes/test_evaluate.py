@@ -289,6 +289,7 @@ def test_missing_and_ambiguous_parts_are_named(get_import_error):
     Path("conf/plp.conf").touch()
     assert "more than one feature config" in get_import_error()
     assert "does not hold the plain features of conf/plp.conf" in get_import_error("--feature-config=conf/plp.conf")
+    assert "gives 23 columns" in get_import_error("--feature-config=conf/mfcc.conf", "--feature-type=fbank")
     Path("conf/mfcc.conf").write_text("--use-energy=false\n--low-freq=60\n")
     assert "does not hold the plain features" in get_import_error("--feature-config=conf/mfcc.conf")
     Path("exp/nnet3/extractor/final.dubm").unlink()

@@ -25,6 +25,7 @@ class SystemOptions(Options):
     graph: str = make_option("", "The graph's directory, if it is not found")
     extractor: str = make_option("", "The i-vector extractor's directory, likewise")
     feature_config: str = make_option("", "The feature options, likewise; fbank or plp in its name selects that type")
+    feature_type: str = make_option("", "With --feature-config: its type", choices=("", "mfcc", "fbank", "plp"))
     pitch_config: str = make_option("", "Without --model: the options of the pitch features, if there are any")
     lm_weight: float = make_option(0.0, "By default 12 for a GMM, and otherwise 10", 0, 1000)
     enhancer: str = make_option("", "A model of gvts, for a further row")
@@ -65,7 +66,8 @@ def _import_kaldi_model(options: SystemOptions, writer: SystemWriter) -> Feature
     else:
         _refuse_options(options, ("extractor",), f"{model.path}, which takes no i-vectors")
 
-    config = FeatureConfig(Path(options.feature_config or os.path.relpath(search.find_feature_config(model))))
+    path = Path(options.feature_config or os.path.relpath(search.find_feature_config(model)))
+    config = FeatureConfig(path, options.feature_type)
     require(
         model.accepts_dimension(config.dimension),
         f"{config.path} gives {config.dimension} columns, which do not fit {model.path}; with pitch, {USE_OWN_SCRIPT}",
@@ -79,7 +81,7 @@ def _import_recogniser(options: SystemOptions, writer: SystemWriter) -> FeatureC
         _refuse_options(options, ("graph", "extractor", "lm_weight"), "--decode-command")
         require(options.feature_config or not options.pitch_config, "--pitch-config needs --feature-config")
         writer.add_outside_decoder("command")
-        return FeatureConfig(Path(options.feature_config)) if options.feature_config else None
+        return FeatureConfig(Path(options.feature_config), options.feature_type) if options.feature_config else None
     if _is_vosk_model(Path(options.model)):
         _refuse_options(options, ("graph", "extractor", "feature_config", "pitch_config", "lm_weight"), "a Vosk model")
         print(f"Model:     Vosk, from {options.model}")
@@ -106,6 +108,7 @@ def _can_use_stored_features(data: Path, config: FeatureConfig, options: SystemO
 
 def run(line: CommandLine) -> None:
     options = SystemOptions.from_values(line.user_options)
+    require(options.feature_config or not options.feature_type, "--feature-type needs --feature-config")
     data, target = map(Path, line.arguments)
     writer = SystemWriter(target)
     config = _import_recogniser(options, writer)

@@ -1,6 +1,6 @@
 """The array benchmark: LibriSpeech through the responses of microphone arrays, with recorded noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from scipy import fft, signal
 
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
-from gvts.experiments.corpora.array_faults import FAULTS
 from gvts.experiments.corpora.array_rooms import RATE, ArrayRooms, load_measured_rooms, simulate_rooms
 from gvts.experiments.corpora.mixing import compute_active_power, compute_noise_power, create_rng
 from gvts.experiments.corpora.noises import Noises, load_berlin_noises, select_noise_split
@@ -42,6 +41,18 @@ SCENES = {
     "8-point": Scene(8, has_point_noise=True),
     "8-moving": Scene(8, is_moving=True),
     "4-failed": Scene(4, has_failed_channel=True),
+}
+
+
+def _clip(samples: Array, _: object) -> Array:
+    limit = np.quantile(np.abs(samples), 0.8)
+    return samples.clip(-limit, limit) * (np.abs(samples).max() / limit)
+
+
+CHANNEL_FAULTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
+    "dead": lambda x, _: 0 * x,
+    "covered": lambda x, _: 0.2 * signal.sosfilt(signal.butter(2, 500, fs=RATE, output="sos"), x),
+    "clipped": _clip,
 }
 
 
@@ -95,8 +106,8 @@ def mix_scene(speech: Array, scene: Scene, responses: Array, noise: Array, snr_d
     self_noise = np.sqrt(speech_power / 10 ** (_SELF_NOISE_DB / 10)) * rng.standard_normal(mixture.shape)
     if scene.has_failed_channel:
         channel = rng.integers(scene.channel_count)
-        fault = str(rng.choice(["dead", "covered", "clipped"]))
-        mixture[channel] = FAULTS[fault](mixture[channel], rng)
+        fault = str(rng.choice(list(CHANNEL_FAULTS)))
+        mixture[channel] = CHANNEL_FAULTS[fault](mixture[channel], rng)
         if fault == "clipped":
             self_noise[channel] = 0
     return (mixture + self_noise).T

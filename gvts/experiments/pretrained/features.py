@@ -18,11 +18,11 @@ _COMPRESSION_ERROR = 0.03  # Of a column's standard deviation. Kaldi's 8 bits lo
 
 
 class FeatureConfig:
-    """A config file of Kaldi's. The word fbank or plp in its name selects that type."""
+    """A config file of Kaldi's. Unless `kind` is given, the word fbank or plp in its name selects that type."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kind: str = "") -> None:
         self.path = path
-        self.kind = next((name for name in ("fbank", "plp") if name in path.name.lower()), "mfcc")
+        self.kind = kind or next((name for name in ("fbank", "plp") if name in path.name.lower()), "mfcc")
         self.options = parse_command_line([f"--config={path}"], [OUTPUT_SETTINGS[self.kind]]).user_options
         self.settings = OUTPUT_SETTINGS[self.kind].from_values(self.options)
         silence = np.zeros(self.settings.length, np.float32)

@@ -6,17 +6,12 @@ import numpy as np
 from scipy import signal
 
 from gvts.arrays import Array
-from gvts.experiments.corpora.array_rooms import RATE
+from gvts.experiments.corpora.array_sets import CHANNEL_FAULTS, RATE
 
 
 def _draw_times(samples: Array, rng: np.random.Generator) -> Array:
     """The time of each sample in seconds, counted from a random one."""
     return (np.arange(len(samples)) - rng.uniform(0.1, 0.8) * len(samples)) / RATE
-
-
-def _clip(samples: Array, _: object) -> Array:
-    limit = np.quantile(np.abs(samples), 0.8)
-    return samples.clip(-limit, limit) * (np.abs(samples).max() / limit)
 
 
 def _draw_click(samples: Array, rng: np.random.Generator) -> Array:
@@ -30,9 +25,7 @@ def _draw_tone(samples: Array, rng: np.random.Generator, hertz: float, seconds: 
 
 
 FAULTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
-    "dead": lambda x, _: 0 * x,
-    "covered": lambda x, _: 0.2 * signal.sosfilt(signal.butter(2, 500, fs=RATE, output="sos"), x),
-    "clipped": _clip,
+    **CHANNEL_FAULTS,
     "failure part-way": lambda x, rng: x * (_draw_times(x, rng) < 0),
     "dropout": lambda x, rng: x * (np.abs(_draw_times(x, rng)) > 0.25),
     "gain step": lambda x, rng: x * np.where(_draw_times(x, rng) < 0, 1, 0.1),
