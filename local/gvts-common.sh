@@ -80,6 +80,7 @@ make_run_number() { date +%Y%m%d%H%M%S%6N; }
 # The lines of a speaker in SPK2UTT go to one part.
 split_list() {
   local lines
+  require_count --nj "$2"
   lines=$(grep -ac '[^[:space:]]' "$1") || die "$1 is empty"
   prefix=$3 spk2utt=${4:-/dev/null} awk -v parts="$2" -v lines="$lines" '
     function split_ids(line) { gsub(/\357\273\277|\r/, " ", line); return split(line, ids, " ") }

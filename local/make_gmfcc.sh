@@ -38,7 +38,6 @@ output=${output,,}
 [[ $output =~ ^(mfcc|fbank|plp|gmfcc|)$ ]] || die "--output takes mfcc, fbank, plp or gmfcc"
 [[ $dereverberate =~ ^(true|false|)$ ]] || die "--dereverberate takes true or false"
 [[ -n $pitch_config || $pitch_postprocess_config$enhance_pitch == false ]] || die "the pitch options need --pitch-config"
-require_count --nj "$nj"
 data=${arguments[0]} logs=${arguments[1]:-${arguments[0]}/log} feature_directory=${arguments[2]:-${arguments[0]}/data}
 kind=mfcc config=$mfcc_config$fbank_config$plp_config
 [[ $output != fbank && $output != plp ]] || kind=$output
