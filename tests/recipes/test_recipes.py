@@ -136,6 +136,7 @@ def test_commands_of_a_dry_run_give_the_recipes_table(own):
     tilted = "{name: tilted, features: gvts compute-mfcc --preemphasis-coefficient=0, frozen: plain}"
     Path("my rows.yaml").write_text(f"title: t\nrows: [{{name: plain, features: gvts compute-mfcc}}, {tilted}]")
     line = f"{own} --experiment 'my rows.yaml' --dev test --lm-weights '1 60' --leaves 0 --passes 2 --work work"
+    line += " --rows tilted"
     Path("commands.sh").write_text(run_shell(f"{line} --dry-run true").stdout)
     assert not Path("work").exists()
     output = run_shell("env PATH=/usr/bin:/bin bash -e commands.sh").stdout

@@ -131,7 +131,7 @@ def test_fine_tuning_uses_noise_rooms_and_alignments(clean, training, held_out, 
     before, after = (
         compute_feature_distance(held_out, add_siren, gvts.CleanModel.load(file)) for file in (model_file, "tuned.gvts")
     )
-    assert after < 0.97 * before
+    assert after < 0.92 * before
 
 
 def test_interrupted_run_resumes_to_the_same_weights(training, monkeypatch):
