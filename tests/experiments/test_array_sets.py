@@ -45,7 +45,7 @@ def test_sets_have_each_scene_and_rows_get_every_channel(speech, monkeypatch):
         assert {condition.group for condition in conditions.values()} == array_sets.SCENES.keys()
         for key, path in read_pairs(f"out/array_{part}/wav.scp"):
             assert soundfile.info(path).channels == int(conditions[key].group[0])
-    run_shell("mkdir row && run_outside.sh out/array_test row wav gvts beamform")
+    run_shell("mkdir row && run_external_command.sh out/array_test row wav -- gvts beamform")
     assert [samples.ndim for _, samples in read_ark("row/wav.1.ark").values()] == [1] * len(array_sets.SCENES)
 
 
