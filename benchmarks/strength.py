@@ -61,7 +61,7 @@ def measure_errors(name: str, work: Path, set_name: str, strength: float) -> Arr
 def draw_figure(ratios: dict[str, dict[str, dict[float, float]]], path: str) -> None:
     """`ratios` is by set, recogniser and strength."""
     figure = Figure(figsize=(10, 4), layout="constrained")
-    panels = figure.subplots(1, len(ratios), sharey=True)
+    (panels,) = figure.subplots(1, len(ratios), sharey=True, squeeze=False)
     for axes, (set_name, curves) in zip(panels, ratios.items(), strict=True):
         for name, curve in curves.items():
             axes.plot(list(curve), list(curve.values()), marker="o", markersize=4, label=name)

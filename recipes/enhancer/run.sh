@@ -15,8 +15,8 @@ set -euo pipefail
 source "$(dirname "$0")/../../local/lib/recipe.sh"
 sources='speechocean voicebank common_voice common_voice_languages esc10 ir_library'
 live=false steps=11000 width='' group='' from='' device=auto corpus='' corpora='' partial=false lm=bigram leaves=1200 gaussians=10000 passes=16
-work=$(get_root)/work/enhancer stage=1 stop_stage=5 dry_run=false nj='' cmd=gvts-run.sh
-parse_options 0 0 "$@"
+work=$(get_root)/work/enhancer stage=1 stop_stage=5 dry_run=false feature_config='' nj='' cmd=gvts-run.sh
+parse_options --pass-unknown 0 0 "$@"
 [[ -z $from || -z $width$group ]] || die "--width and --group start from nothing, so they cannot go with --from"
 work=$(realpath -m "$work") aligned=$work/shared/train_clean/triphones speech=$work/data/train_clean/wav.scp
 [[ $live == true ]] && model=$work/enhancer/live || model=$work/enhancer/base
@@ -24,7 +24,7 @@ work=$(realpath -m "$work") aligned=$work/shared/train_clean/triphones speech=$w
 
 run() { run_stage "$stage" "$stop_stage" "$dry_run" "$@"; } # run STAGE COMMAND...
 "$(get_root)/run.sh" librispeech --corpus="$corpus" --corpora="$corpora" --partial="$partial" --lm="$lm" \
-  --work="$work" --stage="$stage" --stop-stage=1 --dry-run="$dry_run"
+  --work="$work" --stage="$stage" --stop-stage=1 --dry-run="$dry_run" "${passed_options[@]}"
 start_recipe "$dry_run" tdnn "$work" "$work/data"
 for source in $sources; do # Stage 1: more speech, noise and rooms
   directory=$corpora/$source list=$work/sources/$source/$source/wav.scp
@@ -40,7 +40,7 @@ for source in $sources; do # Stage 1: more speech, noise and rooms
   esac
 done
 # Stage 2: forced alignments, for the phonetic teacher
-run 2 train_row.sh --align-only=true --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd" --mono-gaussians=$((gaussians / 10)) \
+run 2 train_row.sh --align-only=true --config="$feature_config" --nj="${nj:-$(gvts --cpu-count)}" --cmd="$cmd" --mono-gaussians=$((gaussians / 10)) \
   --leaves="$leaves" --gaussians="$gaussians" --passes="$passes" --mono-utterances=400 "$(get_root)/conf/librispeech.yaml" MFCC "$work"
 # Stage 3: the network. An interrupted run resumes, and a new one keeps the earlier snapshots.
 [[ ! -d $model.snapshots || -f $model.gvts.checkpoint ]] || run 3 mv --backup=numbered -T "$model".snapshots{,.previous}
