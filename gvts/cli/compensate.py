@@ -63,9 +63,6 @@ def run(line: CommandLine) -> None:
     if audio_rate or not rate_selects_gmm:
         print_message(front_end.settings.describe())
 
-    warps = WarpTable(input_options)
-    read_estimates = build_estimate_reader(line, front_end)
-    estimator = select_estimating_front_end(table_options, front_end)
     needs_mask = table_options.write_cmvn_weights or WriteOptions.from_values(line.user_options).subtract_mean
 
     def compensate_utterance(key: str, value: Audio | Array) -> _Result:
@@ -88,6 +85,10 @@ def run(line: CommandLine) -> None:
     with Outputs(inputs=[*model_names, *line.config_files]) as outputs:
         feature_writer = FeatureWriter(line, front_end.output, outputs)
         side_writer = SideTableWriter(table_options, outputs)
+        # These read tables, which only inside this block are protected from the outputs.
+        warps = WarpTable(input_options)
+        read_estimates = build_estimate_reader(line, front_end)
+        estimator = select_estimating_front_end(table_options, front_end)
         loop = EntryLoop(source, input_options, ThreadOptions.from_values(line.user_options).count_workers(source))
         for key, result in loop.map(compensate_utterance, entries):
             feature_writer.write(key, result.features, result.duration, result.cmn_mask)

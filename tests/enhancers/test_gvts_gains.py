@@ -95,6 +95,13 @@ def test_speaker_of_one_utterance_gets_the_papers_channel(wav_scp):
     np.testing.assert_allclose(list(read_ark("a.ark").values()), list(read_ark("b.ark").values()), rtol=1e-3)
 
 
+@pytest.mark.parametrize(("option", "content"), [("spk2utt", "a u0 u1 u2\n"), ("vtln-map", "u0 1\nu1 1\nu2 1\n")])
+def test_output_does_not_replace_a_side_table(option, content, wav_scp):
+    Path("table").write_text(content)
+    message = get_cli_error("compensate", "--method=gvts2", f"--{option}=ark:table", wav_scp, "ark:table")
+    assert "both an input and an output" in message and Path("table").read_text() == content
+
+
 @pytest.mark.parametrize(
     ("spk2utt", "method", "cause"),
     [
