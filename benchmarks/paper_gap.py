@@ -20,11 +20,7 @@ import gvts
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
 from gvts.audio.scale import FULL_SCALE
-from gvts.experiments.corpora.mixing import (
-    BENCHMARK_MICROPHONES,
-    build_microphone_filter,
-    create_rng,
-)
+from gvts.experiments.corpora.mixing import BENCHMARK_MICROPHONES, build_microphone_filter, create_rng
 from gvts.experiments.report.layouts import LAYOUTS
 from gvts.experiments.report.results import Reference, Result
 from gvts.experiments.report.wer import format_with_interval

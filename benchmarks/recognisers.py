@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import batched
+from itertools import batched, product
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,7 @@ def apply_front_end(front_end: str, samples: Array, gives_features: bool = False
     options: dict[str, Any] = {key: yaml.safe_load(value) for key, value in re.findall(r"(\w+)=([^,]+)", settings)}
     bands = FeatureConfig(Path(os.environ["VOSK_MODEL"], "conf/mfcc.conf")).options if gives_features else {}
     if name == "gvts" and gives_features:
+        options.pop("max_reduction", None)  # It is only for audio.
         return gvts.compensate(samples, RATE, output="mfcc", **bands, **options)
     if name == "gvts":
         samples = gvts.enhance(1.0 * samples, RATE, full_scale=FULL_SCALE, **options)
@@ -120,9 +121,8 @@ def select_keys(data: Path, stride: int) -> dict[str, list[str]]:
     if not any(groups["B"] for groups in sources):
         return {"recorded": [groups["A"][0] for groups in sources]}
     noisy = [groups["BD"[index % 2]][index // 2 % len(groups["B"])] for index, groups in enumerate(sources)]
-    all_noisy = [key for groups in sources for key in groups["B"] + groups["D"]]
     clean, rooms = ([groups[group][0] for groups in sources] for group in "AR")
-    return {"clean": clean, "noisy": noisy, "rooms": rooms, "all-noisy": all_noisy}
+    return {"clean": clean, "noisy": noisy, "rooms": rooms}
 
 
 def transcribe_utterances(recogniser: Recogniser, audio: dict[str, Array]) -> dict[str, str]:
@@ -158,23 +158,23 @@ def measure_errors(data: Path, set_name: str, keys: list[str], front_end: str, n
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="such as work/librispeech/data/sig_test")
+    parser.add_argument("data", type=Path, nargs="+", help="such as work/librispeech/data/sig_test")
     parser.add_argument("--recognisers", nargs="+", default=["wav2vec2", "whisper-base"], choices=RECOGNISERS)
     examples = "also ul-unas, nara_wpe:taps=20 or gvts:strength=1,max_reduction=.inf"
     parser.add_argument("--front-ends", nargs="+", default=["plain", "gvts"], help=examples)
-    set_names = ["recorded", "clean", "noisy", "rooms", "all-noisy"]
-    parser.add_argument("--sets", nargs="+", default=set_names[:-1], choices=set_names)
+    set_names = ["recorded", "clean", "noisy", "rooms"]
+    parser.add_argument("--sets", nargs="+", default=set_names, choices=set_names)
     parser.add_argument("--stride", type=int, default=1, help="take only every Nth utterance")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
     print("| Speech | Recogniser | Front end | WER % | Ratio to the first front end |\n|---|---|---|--:|--:|")
-    for set_name, keys in select_keys(options.data, options.stride).items():
-        for name in options.recognisers if set_name in options.sets else ():
-            baseline = measure_errors(options.data, set_name, keys, options.front_ends[0], name)
-            for front_end in options.front_ends:
-                rates = measure_errors(options.data, set_name, keys, front_end, name)
+    for data, name in product(options.data, options.recognisers):
+        for set_name, keys in select_keys(data, options.stride).items():
+            for front_end in options.front_ends if set_name in options.sets else ():
+                baseline = measure_errors(data, set_name, keys, options.front_ends[0], name)
+                rates = measure_errors(data, set_name, keys, front_end, name)
                 ratio = "{} [{}, {}]".format(*format_with_interval(rates / baseline, ".2f"))
-                print(f"| {set_name} | {name} | {front_end} | {rates[0]:.1f} | {ratio} |", flush=True)
+                print(f"| {data.name}, {set_name} | {name} | {front_end} | {rates[0]:.1f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Write the speed benchmark's audio and lists into the current directory.
 
-Usage: workloads.py HOURS [CORPORA]
+Usage: workloads.py HOURS [CORPORA]     If HOURS is under 1, the long recordings are shorter by that factor.
 """
 
 import subprocess
@@ -65,11 +65,12 @@ def main(hours: float, corpora: Path | None) -> None:
     write_files("narrow", [resample(samples, RATE, 8000) for samples in noisy], 8000)
     write_list("8-kHz", [file.replace("noisy", "narrow") for file in files])
     write_list("training", write_files("clean", [utterance.samples for utterance in speech["train"]]))
-    write_list("one-hour", write_files("long", [np.resize(np.concatenate(noisy), 3600 * RATE)]))
-    write_list("five-minutes", write_files("stream", [np.resize(np.concatenate(noisy), 300 * RATE)]))
-    speech_pieces = np.split(np.resize(np.concatenate(noisy), 60 * RATE), 4)
+    minute = round(min(hours, 1) * 15 * RATE) * 4
+    write_list("one-hour", write_files("long", [np.resize(np.concatenate(noisy), 60 * minute)]))
+    write_list("five-minutes", write_files("stream", [np.resize(np.concatenate(noisy), 5 * minute)]))
+    speech_pieces = np.split(np.resize(np.concatenate(noisy), minute), 4)
     write_list("8-channels", write_files("arrays", [record_array(piece) for piece in speech_pieces]))
-    write_lines("segments", (f"s{start:04} u000000 {start} {start + 3}" for start in range(0, 3600, 3)))
+    write_lines("segments", (f"s{start:04} u000000 {start} {start + 3}" for start in range(0, 60 * minute // RATE, 3)))
     subprocess.run(["bash", "-ec", PREPARE], check=True, stderr=subprocess.DEVNULL)
 
 

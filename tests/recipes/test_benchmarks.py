@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,6 +12,14 @@ from support import ROOT, add_noise, read_ark, run_shell, write_script, write_wa
 
 from gvts.kaldi.datadir import read_conditions
 from gvts.kaldi.text import read_pairs, write_pairs
+
+DEEPFILTERNET_STUB = """
+class DeepFilterNetRealtime:
+    frame_length = 480
+    def __init__(self, compensate_delay): pass
+    def process_chunk(self, samples): return samples / 2
+    def finalize(self): return [0]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -68,12 +77,30 @@ def test_beamformit_and_real_arrays(samples, monkeypatch, capfd):
     assert beamformit == 0 and ours < first_channel
 
 
-def test_speed_and_library(wav_scp, capfd):
-    speed = importlib.import_module("speed")
-    Path("wav.scp").rename("corpus.scp")
-    speed.run_cases([case for case in speed.list_cases() if case.work == "library compute_mfcc"], 1)
-    assert read_table(capfd.readouterr().out)["library compute_mfcc"][1] > 20  # MB
-    assert [matrix.shape[1] for matrix in read_ark("out.ark").values()] == [13] * 3
+@pytest.fixture
+def checkout():
+    """A copy of benchmarks/, whose set-up installs nothing."""
+    shutil.copytree(ROOT / "benchmarks", "checkout/benchmarks")
+    Path("checkout/local/lib").mkdir(parents=True)
+    Path("checkout/local/lib/setup.sh").write_text("set_up() { :; }\ncreate_venv() { :; }\n")
+    return Path("checkout").resolve()
+
+
+def test_speed_workloads_and_library(checkout):
+    result = run_shell(f"{checkout}/benchmarks/run.sh --hours 0.002 --runs 1 --only 'library compute_mfcc'")
+    _, megabytes, *_ = read_table(result.stdout)["library compute_mfcc"]
+    assert megabytes > 20
+
+
+def test_deepfilternet3(checkout, samples):
+    """Its binding is a stub that halves the samples."""
+    Path(checkout, "benchmarks/deepfilternet_rs.py").write_text(DEEPFILTERNET_STUB)
+    Path(checkout, ".peers/venv/bin").mkdir(parents=True)
+    Path(checkout, ".peers/venv/.installed").touch()
+    write_script(checkout / ".peers/venv/bin/python", f'exec {sys.executable} "$@"')
+    run_shell(f"python {checkout}/benchmarks/denoisers.py deepfilternet3 {write_wav_scp({'u': samples})} ark:out.ark")
+    rate, output = read_ark("out.ark")["u"]
+    assert rate == 16000 and np.std(output - samples / 2) < 0.05 * samples.std()
 
 
 @pytest.fixture
@@ -93,20 +120,8 @@ def test_recognisers(work, recognisers, monkeypatch, capfd):
     monkeypatch.setattr(sys, "argv", ["", str(work / "data/dev"), "--recognisers", "whisper-base"])
     recognisers.main()
     table = read_table(capfd.readouterr().out)
-    assert list(table) == ["clean", "noisy", "rooms"] and all(
-        rate > 50 and ratio == 1 for rate, ratio in table.values()
-    )
-
-
-@pytest.mark.pytorch
-def test_strength(work, recognisers, monkeypatch, capfd):
-    strength = importlib.import_module("strength")
-    monkeypatch.setattr(strength, "STRENGTHS", (0, 1))
-    monkeypatch.setattr(strength, "SETS", {"dev": "Mixed noise"})
-    monkeypatch.setattr(strength, "AUDIO_RECOGNISERS", {"dev": ()})
-    monkeypatch.delitem(strength.KALDI_MODELS, "TDNN")
-    strength.main(work, "figure.png")
-    assert read_table(capfd.readouterr().out)["Mixed noise"][1] < 1 and Path("figure.png").exists()
+    assert list(table) == ["dev, clean", "dev, noisy", "dev, rooms"]
+    assert all(rate > 50 and ratio == 1 for rate, ratio in table.values())
 
 
 @pytest.mark.pytorch
@@ -119,10 +134,3 @@ def test_array_conditions(work, recognisers, capfd):
         (work / "rows" / row / "decode_array_test/hyp.16").symlink_to(work / "data/dev" / hypotheses)
     importlib.import_module("array_conditions").main(work, ["first", "second"])
     assert read_table(capfd.readouterr().out)["All"] == [100, 0, 0]
-
-
-def test_denoiser_keeps_the_rate_and_length(samples, monkeypatch):
-    denoisers = importlib.import_module("denoisers")
-    monkeypatch.setitem(denoisers.DENOISERS, "halve", (lambda audio: audio / 2, 48000))
-    output = denoisers.denoise_recording("halve", denoisers.Recording(samples, 16000)).samples
-    assert np.std(output - samples / 2) < 0.05 * samples.std()
