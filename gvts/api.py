@@ -20,17 +20,10 @@ from gvts.enhancers.vts.noise import estimate_edge_noise, track_noise
 from gvts.enhancers.vts.phase import compute_phase_variance
 from gvts.errors import GvtsError, require
 from gvts.features.allpole import AllPole
-from gvts.features.extractors import extract_features
+from gvts.features.encoders import extract_features
 from gvts.features.genlog import genlog
 from gvts.features.lpc import Prior, fit_linear_prediction
-from gvts.features.settings import (
-    BandSettings,
-    FbankSettings,
-    GmfccSettings,
-    LpccSettings,
-    MfccSettings,
-    PlpSettings,
-)
+from gvts.features.settings import BandSettings, FbankSettings, GmfccSettings, LpccSettings, MfccSettings, PlpSettings
 from gvts.model.clean_model import CleanModel, ModelReference
 from gvts.options import check_options
 from gvts.resolution import get_audio_front_end, get_feature_front_end, resolve_model_and_name, states_sample_rate
@@ -65,10 +58,8 @@ __all__ = [
 
 
 @lru_cache(maxsize=64)
-def _build_settings(settings_type: Any, sample_rate: float, /, **options: Any) -> Any:
-    return settings_type.from_values(
-        options if states_sample_rate(options) else {**options, "sample_frequency": sample_rate}
-    )
+def _build_settings(settings_type: Any, rate: float, /, **options: Any) -> Any:
+    return settings_type.from_values(options if states_sample_rate(options) else {**options, "sample_frequency": rate})
 
 
 def _compute_features(settings_type: Any, samples: Array, rate: float, seed: str, options: dict[str, Any]) -> Array:
@@ -218,11 +209,9 @@ def phase_variance(speech: Array, noise: Array, settings: BandSettings, *, full_
     return compute_phase_variance(speech, noise, settings)
 
 
-def _train_model(
-    trainer: ModelTrainer, utterances: Iterable[Array], sample_rate: float, full_scale: float | None
-) -> CleanModel:
-    for index, samples in enumerate(utterances):
-        trainer.add_speech(convert_to_int16_scale(samples, full_scale), sample_rate, str(index))
+def _train_model(trainer: ModelTrainer, speech: Iterable[Array], rate: float, full_scale: float | None) -> CleanModel:
+    for index, samples in enumerate(speech):
+        trainer.add_speech(convert_to_int16_scale(samples, full_scale), rate, str(index))
     return trainer.train()
 
 

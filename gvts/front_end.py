@@ -79,17 +79,12 @@ class FeatureFrontEnd:
         self._enhancer = method.create_enhancer(settings.model, settings.method_options, settings.output)
 
     def enhance_audio(
-        self,
-        samples: Array,
-        rate: float,
-        seed: str = "",
-        given: GivenEstimates = NO_ESTIMATES,
-        vtln_warp: float | None = None,
+        self, samples: Array, rate: float, seed: str, given: GivenEstimates = NO_ESTIMATES, warp: float | None = None
     ) -> Enhanced:
-        """`samples` are on the 16-bit scale."""
+        """`samples` are on the 16-bit scale. `warp` is the factor of VTLN."""
         if not self.settings.applies_gains:
-            return self.enhance_bands(self.analyse_audio(samples, rate, seed, vtln_warp), given)
-        settings = self.output.apply_warp(vtln_warp)
+            return self.enhance_bands(self.analyse_audio(samples, rate, seed, warp), given)
+        settings = self.output.apply_warp(warp)
         self._check_given(given)
         gain_stream = self._enhancer.open_gain_stream()
         band_filter = BandFilter(gain_stream, settings, seed)
@@ -116,8 +111,7 @@ class FeatureFrontEnd:
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates = NO_ESTIMATES) -> Enhanced:
         require(not self.settings.applies_gains, "--input=fbank needs the bands of the model, and no network")
         self._check_given(given)
-        enhanced: Enhanced = self._enhancer.enhance_bands(frames, given)
-        return enhanced
+        return self._enhancer.enhance_bands(frames, given)
 
     def encode_features(self, enhanced: Enhanced) -> Array:
         return encode_features(enhanced.frames, self.output)
@@ -139,8 +133,7 @@ class FeatureFrontEnd:
         return _Chain([self.settings.open_dereverberator(), _FeatureStream(band_filter, self.output)])
 
     def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
-        channel: Array = self._enhancer.estimate_speaker_channel(utterances)
-        return channel
+        return self._enhancer.estimate_speaker_channel(utterances)
 
     def _check_given(self, given: GivenEstimates) -> None:
         for name, value in zip(given._fields, given, strict=True):

@@ -72,9 +72,8 @@ class GvtsExtractor(FeatureExtractor):
         channels = np.atleast_2d(np.asarray(samples))
         front_end = self._get_front_end(sampling_rate)
         require(len(channels) == 1, f"expected one channel, got {len(channels)}")
-        features = front_end.encode_features(
-            front_end.enhance_audio(convert_to_int16_scale(channels[0]), sampling_rate)
-        )
+        enhanced = front_end.enhance_audio(convert_to_int16_scale(channels[0]), sampling_rate, seed="")
+        features = front_end.encode_features(enhanced)
         output = front_end.output
         if not isinstance(output, FbankSettings):
             return features

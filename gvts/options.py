@@ -28,6 +28,10 @@ def format_value(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
+def format_option(name: str, value: object) -> str:
+    return f"{format_flag(name)}={format_value(value)}"
+
+
 @dataclasses.dataclass(frozen=True)
 class Options:
     heading = "Options"  # In --help
@@ -36,7 +40,7 @@ class Options:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             kind = get_field_type(field)
-            option_text = f"{format_flag(field.name)}={format_value(value)}"
+            option_text = format_option(field.name, value)
             accepted: Any = {float: numbers.Real, int: numbers.Integral}.get(kind, kind)
             require(isinstance(value, accepted), f"{option_text} must be of type {kind.__name__}")
             low, high, choices = (field.metadata[name] for name in ("low", "high", "choices"))
@@ -52,18 +56,17 @@ class Options:
         return cls(**select_options(values, cls))
 
 
+def list_fields(*groups: type[Options]) -> dict[str, dataclasses.Field[Any]]:
+    return {field.name: field for group in groups for field in dataclasses.fields(group)}
+
+
 def check_options(values: dict[str, Any], *groups: type[Options]) -> None:
     """Check what must hold before `values` can be a cache key. Each group checks its own values."""
-    unknown = values.keys() - {field.name for group in groups for field in dataclasses.fields(group)}
+    unknown = values.keys() - list_fields(*groups).keys()
     require(not unknown, f"unknown option {', '.join(sorted(map(str, unknown)))}")
     for name, value in values.items():
         require(isinstance(value, Hashable), f"{format_flag(name)} takes one value, not {type(value).__name__}")
 
 
 def select_options(values: dict[str, Any], *groups: type[Options]) -> dict[str, Any]:
-    return {
-        field.name: values[field.name]
-        for group in groups
-        for field in dataclasses.fields(group)
-        if field.name in values
-    }
+    return {name: values[name] for name in list_fields(*groups) if name in values}

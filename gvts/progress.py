@@ -7,6 +7,8 @@ from datetime import timedelta
 
 from gvts.errors import sanitize_message
 
+type Report = Callable[[str], None]  # It takes one line of progress.
+
 
 def print_message(text: str) -> None:
     # On a terminal, the line of progress is erased first.

@@ -14,7 +14,7 @@ from gvts.features.settings import AudioSettings, BandSettings, FbankSettings, G
 from gvts.front_end import AudioFrontEnd, FeatureFrontEnd, FrontEndSettings
 from gvts.model.clean_model import CleanModel, ModelReference, resolve_model
 from gvts.model.shipped import DEFAULT_LIVE_MODEL, DEFAULT_MODEL, GVTS_MODELS, SHIPPED_MODELS
-from gvts.options import Options, check_options, format_flag, format_value, make_option, select_options
+from gvts.options import Options, check_options, format_flag, format_option, make_option, select_options
 
 PAPER_METHODS = "gvts1", "gvts2"
 # These describe the input or shape the output, so they do not change the bands that a VTS method reads.
@@ -49,14 +49,9 @@ class FrontEndOptions(FlowOptions):
 
 
 _METHOD_GROUPS = [method.options_type for method in METHODS.values()]
-FEATURE_OPTION_GROUPS: tuple[type[Options], ...] = (
-    FrontEndOptions,
-    *_METHOD_GROUPS,
-    FbankSettings,
-    PlpSettings,
-    GmfccSettings,
-)
-AUDIO_OPTION_GROUPS: tuple[type[Options], ...] = AudioMethodOptions, StrengthOptions, AudioSettings, Gvts2Options
+_OUTPUT_GROUPS = FbankSettings, PlpSettings, GmfccSettings
+FEATURE_OPTION_GROUPS: list[type[Options]] = [FrontEndOptions, *_METHOD_GROUPS, *_OUTPUT_GROUPS]
+AUDIO_OPTION_GROUPS = AudioMethodOptions, StrengthOptions, AudioSettings, Gvts2Options
 
 
 def states_sample_rate(user_options: dict[str, Any]) -> bool:
@@ -76,7 +71,7 @@ def resolve_feature_settings(
     rate = user_options.get("sample_frequency") if states_sample_rate(user_options) else audio_rate
 
     # 1. The model and the method
-    model, model_name = _select_model(reference, options.method, options.live, rate)
+    model, name = _select_model(reference, options.method, options.live, rate)
     method = user_options.get("method", "network" if model.network else "hmm")
     method_options = _resolve_method_options(model, method, options.output, user_options)
     needs_model_bands = METHODS[method].needs_model_bands
@@ -84,7 +79,7 @@ def resolve_feature_settings(
     # 2. The output's settings: Kaldi's defaults, then the model's, then the user's. Each must have an effect.
     inherits = user_options.get("inherit", needs_model_bands or options.output != "mfcc")
     values = _list_inherited_settings(model, options.output, user_options, needs_model_bands) if inherits else {}
-    if rate and method != "hmm" and (model_name in SHIPPED_MODELS or options.output in ("mfcc", "fbank")):
+    if rate and method != "hmm" and (name in SHIPPED_MODELS or options.output in ("mfcc", "fbank")):
         values["sample_frequency"] = rate
     if options.live:
         require(not user_options.get("gmn"), "--gmn needs the whole utterance, so it cannot go with --live")
@@ -95,28 +90,24 @@ def resolve_feature_settings(
 
     # 3. Whether the method gives the bands themselves, or gains for the spectrum
     applies_gains = method == "network"
-    for name, message in _list_contradictions(model, output).items() if needs_model_bands else ():
-        require(method in PAPER_METHODS and name not in _METHOD_SETTINGS, message)
+    for setting, message in _list_contradictions(model, output).items() if needs_model_bands else ():
+        require(method in PAPER_METHODS and setting not in _METHOD_SETTINGS, message)
         applies_gains = True
     dereverberates = _resolve_dereverberation(model, method, user_options)
-    return FrontEndSettings(
-        model, model_name, method, method_options, output, applies_gains, dereverberates, options.live
-    )
+    return FrontEndSettings(model, name, method, method_options, output, applies_gains, dereverberates, options.live)
 
 
 def resolve_audio_settings(
     reference: ModelReference, user_options: dict[str, Any], audio_rate: float
 ) -> FrontEndSettings[AudioSettings]:
     options = AudioMethodOptions.from_values(user_options)
-    model, model_name = _select_model(reference, options.method, options.live, audio_rate)
+    model, name = _select_model(reference, options.method, options.live, audio_rate)
     method_options = _resolve_method_options(model, options.method, "audio", user_options)
     recorded = {"max_reduction": model.network.max_reduction} if model.network and options.method == "network" else {}
     output = AudioSettings.from_values({**recorded, **user_options, "sample_frequency": audio_rate})
     require(options.method != "none" or "max_reduction" not in user_options, "--max-reduction is not for --method=none")
     dereverberates = _resolve_dereverberation(model, options.method, user_options)
-    return FrontEndSettings(
-        model, model_name, options.method, method_options, output, True, dereverberates, options.live
-    )
+    return FrontEndSettings(model, name, options.method, method_options, output, True, dereverberates, options.live)
 
 
 def _resolve_dereverberation(model: CleanModel, method: str, user_options: dict[str, Any]) -> bool:
@@ -172,7 +163,7 @@ def _check_unused_settings(model: CleanModel, output: str, user_options: dict[st
     stated = select_options(user_options, *OUTPUT_SETTINGS.values())
     for name in stated.keys() - {field.name for field in fields(OUTPUT_SETTINGS[output])}:
         in_effect = _list_recorded_settings(model) | {"gmn": False, "alpha": model.settings.alpha if uses_alpha else 0}
-        require(stated[name] == in_effect[name], f"{_format_option(name, stated[name])} is not for --output={output}")
+        require(stated[name] == in_effect[name], f"{format_option(name, stated[name])} is not for --output={output}")
 
 
 def _list_contradictions(model: CleanModel, output: BandSettings) -> dict[str, str]:
@@ -180,15 +171,11 @@ def _list_contradictions(model: CleanModel, output: BandSettings) -> dict[str, s
     recorded = _list_recorded_settings(model)
     ignored = _MODEL_INDEPENDENT_SETTINGS | (frozenset() if output.spectrum == "lp-map" else _PRIOR_SETTINGS)
     return {
-        name: f"{_format_option(name, value)} contradicts the model, which has {_format_option(name, recorded[name])}; "
+        name: f"{format_option(name, value)} contradicts the model, which has {format_option(name, recorded[name])}; "
         "`gvts train-gmm` makes a model for other settings"
         for name, value in asdict(output).items()
         if name not in ignored and value != recorded[name]
     }
-
-
-def _format_option(name: str, value: object) -> str:
-    return f"{format_flag(name)}={format_value(value)}"
 
 
 def get_feature_front_end(reference: ModelReference, rate: float, user_options: dict[str, Any]) -> FeatureFrontEnd:

@@ -62,7 +62,5 @@ class Stream:
     def _process_chunk(self, samples: Array, is_last: bool) -> Array:
         require(not self._is_finished, "this stream is finished; make another")
         self._is_finished = is_last
-        if not self._is_audio:
-            return self._processor.process(samples, is_last)
-        enhanced = self._processor.process(samples, is_last)
-        return convert_to_dtype(enhanced / self._scale_factor, self._dtype)
+        output = self._processor.process(samples, is_last)
+        return convert_to_dtype(output / self._scale_factor, self._dtype) if self._is_audio else output

@@ -9,14 +9,9 @@ from typing import IO
 import soundfile
 
 from gvts.arrays import Array
+from gvts.audio import integrity
 from gvts.audio.blocks import BLOCK_FRAMES, FLOAT_SUBTYPES, AudioBlocks
-from gvts.audio.integrity import (
-    TRUNCATED_MESSAGE,
-    check_single_file,
-    check_stated_size,
-    find_ogg_pages,
-    find_piped_header_and_samples,
-)
+from gvts.audio.integrity import TRUNCATED_MESSAGE
 from gvts.audio.scale import FULL_SCALE, get_scale_factor
 from gvts.audio.wav import check_wav_end, is_placeholder, is_wav, read_wav_header
 from gvts.errors import GvtsError, require
@@ -32,9 +27,9 @@ _W64_SIZES = re.compile(r"(data|Block Align) +: (-?\d+)")
 _W64_CHUNK_HEADER_BYTES = 24
 # By signature. Each gives the byte ranges that the decoder should see, or none for the whole file.
 _RANGE_FINDERS = {
-    b"OggS": find_ogg_pages,
-    b"caff": find_piped_header_and_samples,
-    b"riff": find_piped_header_and_samples,
+    b"OggS": integrity.find_ogg_pages,
+    b"caff": integrity.find_piped_header_and_samples,
+    b"riff": integrity.find_piped_header_and_samples,
 }
 
 
@@ -48,8 +43,8 @@ def decode_file(file: IO[bytes], full_scale: float = 1.0) -> AudioBlocks:
         return _decode_ranges(file, ranges, full_scale)
     has_true_length = is_wav(header) and _check_wav_length(file, header[:12])
     if not has_true_length:
-        check_single_file(file)
-    check_stated_size(file, header)
+        integrity.check_single_file(file)
+    integrity.check_stated_size(file, header)
     file.seek(0, os.SEEK_END)
     file.read()  # This empties Python's buffer, as both decoders move the shared offset.
     ignores_length = (is_wav(header) and not has_true_length) or bool(_UNSTATED_LENGTH.match(header))

@@ -6,7 +6,7 @@ from typing import IO
 
 from gvts.audio.blocks import Audio, AudioBlocks
 from gvts.audio.wav import decode_pcm16, is_wav, read_to_end, read_wav_data, read_wav_header
-from gvts.errors import NotAudioError, prefix_errors, require
+from gvts.errors import GvtsError, NotAudioError, prefix_errors
 from gvts.files.inputs import FileName, get_stream_path, open_input
 
 _HEADERLESS_SUFFIXES = ".raw", ".pcm", ".ul", ".al", ".sb", ".sw", ".ub", ".uw", ".s16", ".f32", ".sln", ".g722"
@@ -15,7 +15,8 @@ _HEADERLESS_SUFFIXES = ".raw", ".pcm", ".ul", ".al", ".sb", ".sw", ".ub", ".uw",
 def load_audio(location: FileName, full_scale: float = 1.0) -> Audio:
     """Load the whole recording of a wav.scp line."""
     with open_input(location) as stream, prefix_errors(location):
-        return _collect_samples(_read_stream(stream, full_scale, in_archive=stream.seekable() and stream.tell() > 0))
+        in_archive = stream.seekable() and stream.tell() > 0
+        return _collect_samples(_read_stream(stream, full_scale, in_archive, in_blocks=False))
 
 
 def open_audio(location: FileName, full_scale: float = 1.0) -> AudioBlocks:
@@ -27,24 +28,20 @@ def open_audio(location: FileName, full_scale: float = 1.0) -> AudioBlocks:
 
 def read_audio(archive: IO[bytes], full_scale: float = 1.0) -> Audio:
     """Read the next recording of a wave archive."""
-    return _collect_samples(_read_stream(archive, full_scale, in_archive=True))
+    return _collect_samples(_read_stream(archive, full_scale, in_archive=True, in_blocks=False))
 
 
 def _collect_samples(audio: Audio | AudioBlocks) -> Audio:
     return audio if isinstance(audio, Audio) else audio.to_audio()
 
 
-def _read_stream(
-    stream: IO[bytes], full_scale: float, in_archive: bool, in_blocks: bool = False
-) -> Audio | AudioBlocks:
+def _read_stream(stream: IO[bytes], full_scale: float, in_archive: bool, in_blocks: bool) -> Audio | AudioBlocks:
     source = get_stream_path(stream)
     prefix = stream.read(12)
     if not prefix:
         raise NotAudioError("there is no audio: the file or the command's output is empty")
-    is_headerless = not is_wav(prefix) and source and source.suffix.lower() in _HEADERLESS_SUFFIXES
-    require(
-        not is_headerless, "headerless audio states no rate; convert it: sox -r 16000 -e signed -b 16 IN.raw OUT.wav"
-    )
+    if not is_wav(prefix) and source and source.suffix.lower() in _HEADERLESS_SUFFIXES:
+        raise GvtsError("headerless audio states no rate; convert it: sox -r 16000 -e signed -b 16 IN.raw OUT.wav")
     header = read_wav_header(stream, prefix) if is_wav(prefix) else None
     if stream.seekable() and not in_archive and (in_blocks or not header or not header.is_pcm16()):
         return _decode(stream, full_scale, source)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.errors import require
+from gvts.errors import GvtsError, require
 
 FULL_SCALE = 32768.0
 HEADROOM = 16  # A mix of floats may exceed its full scale, but not by this factor.
@@ -34,11 +34,9 @@ def get_scale_factor(samples: Array, full_scale: float | None = None, option: st
         full_scale = 1
     require(isinstance(full_scale, numbers.Real) and 0 < full_scale < np.inf, f"{option} must be a positive number")
     peak = compute_peak(samples)
-    require(
-        peak <= HEADROOM * full_scale,
-        f"the samples peak at {peak:g}, far beyond a full scale of {full_scale:g}; "
-        f"state their scale, as in {option}=32768",
-    )
+    if peak > HEADROOM * full_scale:
+        advice = f"state their scale, as in {option}=32768"
+        raise GvtsError(f"the samples peak at {peak:g}, far beyond a full scale of {full_scale:g}; {advice}")
     return FULL_SCALE / full_scale
 
 

@@ -120,6 +120,5 @@ def encode_wav(samples: Array, rate: int) -> bytes:
     channel_count = 1 if samples.ndim == 1 else samples.shape[1]
     data = round_to_int16(samples).astype("<i2").tobytes()
     format_chunk = struct.pack("<HHIIHH", _PCM, channel_count, rate, 2 * channel_count * rate, 2 * channel_count, 16)
-    return (
-        struct.pack("<4sI8sI16s4sI", b"RIFF", 36 + len(data), b"WAVEfmt ", 16, format_chunk, b"data", len(data)) + data
-    )
+    header = struct.pack("<4sI8sI16s4sI", b"RIFF", 36 + len(data), b"WAVEfmt ", 16, format_chunk, b"data", len(data))
+    return header + data

@@ -71,9 +71,8 @@ def _choose_encoding(name: FileName, audio: AudioBlocks) -> tuple[str, str]:
 
 def _encode(file: IO[bytes], audio: AudioBlocks, container: str, subtype: str) -> int:
     clipped_count = 0
-    with soundfile.SoundFile(
-        os.dup(file.fileno()), "w", audio.rate, audio.channel_count, subtype, None, container
-    ) as output:
+    descriptor = os.dup(file.fileno())
+    with soundfile.SoundFile(descriptor, "w", audio.rate, audio.channel_count, subtype, None, container) as output:
         for block in audio.blocks:
             if subtype in FLOAT_SUBTYPES:
                 samples = block * (audio.full_scale / FULL_SCALE)

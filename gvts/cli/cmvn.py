@@ -6,7 +6,7 @@ from pathlib import Path
 from gvts.arrays import Array
 from gvts.cli.entry_loop import EntryLoop
 from gvts.cli.reading import ReadOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require
 from gvts.files.outputs import Outputs
 from gvts.kaldi.cmvn import compute_cmvn_stats, read_weighted_features
@@ -19,12 +19,12 @@ from gvts.progress import print_message
 
 @dataclass(frozen=True)
 class CmvnOptions(Options):
-    data: str = make_option(
-        "", "Data directory whose utt2spk gives the speakers; without it, statistics are by utterance"
-    )
+    data: str = make_option("", "Data directory with utt2spk, for statistics by speaker and not by utterance")
 
 
-def run_stats(line: CommandLine) -> None:
+@define_tool("<feats-rspecifier> <stats-wspecifier>", CmvnOptions)
+def compute_stats(line: CommandLine) -> None:
+    """Example: --data=data/test scp:data/test/feats.scp ark,scp:mfcc/cmvn.ark,data/test/cmvn.scp"""
     rspecifier, wspecifier = line.arguments
     data = CmvnOptions.from_values(line.user_options).data
     require(not data or Path(data).is_dir(), f"--data={data} is not a directory")
@@ -42,27 +42,18 @@ def run_stats(line: CommandLine) -> None:
         writer = TableWriter(wspecifier, outputs)
         keys = dict(EntryLoop(rspecifier, ReadOptions()).map(accumulate, read_weighted_features(rspecifier)))
         if utt2spk and (unassigned := keys.keys() - utt2spk.keys()):
-            print_message(
-                f"warning: {data} lists no speaker for {len(unassigned)} utterances, such as {min(unassigned)}; "
-                "each has statistics of its own"
-            )
+            cause = f"{data} lists no speaker for {len(unassigned)} utterances, such as {min(unassigned)}"
+            print_message(f"warning: {cause}; each has statistics of its own")
         for speaker in sorted(totals):
             writer.write(speaker, totals[speaker])
 
 
-def run_weights(line: CommandLine) -> None:
+@define_tool("<feats-rspecifier> <weights-wspecifier>")
+def copy_weights(line: CommandLine) -> None:
+    """Example: scp:data/test/feats.scp ark:weights.ark"""
     rspecifier, wspecifier = line.arguments
     with Outputs() as outputs:
         writer = TableWriter(wspecifier, outputs)
         loop = EntryLoop(rspecifier, ReadOptions())
         for key, weights in loop.map(lambda _, weighted: weighted[1], read_weighted_features(rspecifier)):
             writer.write(key, weights)
-
-
-STATS = Tool(
-    run_stats,
-    "<feats-rspecifier> <stats-wspecifier>",
-    "--data=data/test scp:data/test/feats.scp ark,scp:mfcc/cmvn.ark,data/test/cmvn.scp",
-    (CmvnOptions,),
-)
-WEIGHTS = Tool(run_weights, "<feats-rspecifier> <weights-wspecifier>", "scp:data/test/feats.scp ark:weights.ark")

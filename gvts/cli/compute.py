@@ -9,7 +9,7 @@ from gvts.cli.entry_loop import EntryLoop, ThreadOptions
 from gvts.cli.reading import ReadOptions, WarpOptions, WarpTable, read_audio_entries, select_channel
 from gvts.cli.tool import Tool
 from gvts.cli.writing import FeatureWriter, WriteOptions
-from gvts.features.extractors import extract_features
+from gvts.features.encoders import extract_features
 from gvts.features.settings import BandSettings, FbankSettings, GmfccSettings, LpccSettings, MfccSettings, PlpSettings
 from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
@@ -40,14 +40,10 @@ def run(settings_type: Any, line: CommandLine) -> None:
 
 
 def _build_tool(settings_type: Any, example: str) -> Tool:
-    groups = settings_type, WriteOptions, ReadOptions, ThreadOptions
-    return Tool(
-        partial(run, settings_type),
-        "<audio> <features>",
-        f"{example} scp:wav.scp ark:feats.ark",
-        (*groups, WarpOptions) if issubclass(settings_type, BandSettings) else groups,
-        _NOTES,
-    )
+    warp_groups = [WarpOptions] if issubclass(settings_type, BandSettings) else []
+    groups = settings_type, WriteOptions, ReadOptions, ThreadOptions, *warp_groups
+    example += " scp:wav.scp ark:feats.ark"
+    return Tool(partial(run, settings_type), "<audio> <features>", example, groups, _NOTES)
 
 
 FBANK = _build_tool(FbankSettings, "--num-mel-bins=40")

@@ -16,6 +16,9 @@ from gvts.kaldi.text import read_lines
 from gvts.options import Options, make_option
 from gvts.progress import Progress, print_message
 
+type Process[Value, Result] = Callable[[str, Value], Result]
+type Outcome[Result] = tuple[str, Result | GvtsError]
+
 
 @dataclass(frozen=True)
 class ThreadOptions(Options):
@@ -24,14 +27,10 @@ class ThreadOptions(Options):
     num_threads: int = make_option(0, "Cores to use; 0 takes all for a directory, and one for a table", 0, 1024)
 
     def count_workers(self, source: str) -> int:
-        if self.num_threads:
-            return self.num_threads
-        return count_cpus() if os.path.isdir(source) else 1
+        return self.num_threads or (count_cpus() if os.path.isdir(source) else 1)
 
 
-def _process_entry[Value, Result](
-    process: Callable[[str, Value], Result], entry: Entry[Value]
-) -> tuple[str, Result | GvtsError]:
+def _process_entry[Value, Result](process: Process[Value, Result], entry: Entry[Value]) -> Outcome[Result]:
     key, load = entry
     try:
         return key, process(key, load())
@@ -52,11 +51,11 @@ class EntryLoop:
         self._worker_count = worker_count
         self.bad_count = 0
 
-    def run[Value](self, process: Callable[[str, Value], Any], entries: Iterable[Entry[Value]]) -> None:
+    def run[Value](self, process: Process[Value, Any], entries: Iterable[Entry[Value]]) -> None:
         deque(self.map(process, entries), maxlen=0)
 
     def map[Value, Result](
-        self, process: Callable[[str, Value], Result], entries: Iterable[Entry[Value]]
+        self, process: Process[Value, Result], entries: Iterable[Entry[Value]]
     ) -> Iterator[tuple[str, Result]]:
         """Yield (key, process(key, value)) for each usable entry, in order."""
         skips_bad = self._options.skip_bad or self._source.permissive
@@ -74,8 +73,7 @@ class EntryLoop:
                 continue
             message = f"{key}: {str(result).removeprefix(f'{key}: ')}"
             is_bad = not isinstance(result, SkippedError)
-            if is_bad:
-                self.bad_count += 1
+            self.bad_count += is_bad
             if is_bad and not skips_bad:
                 print_message(f"warning: cannot use {message}")
                 first_error = first_error or message
@@ -85,9 +83,7 @@ class EntryLoop:
         require(done_count or self._options.allow_empty, f"no usable utterance in {self._source.name}")
         print_message(f"Done {done_count} utterances, skipped {entry_count - done_count}")
 
-    def _process_entries[Value, Result](
-        self, process: Callable[[str, Value], Result], entries: Iterable[Entry[Value]]
-    ) -> Iterator[tuple[str, Result | GvtsError]]:
+    def _process_entries(self, process: Process[Any, Any], entries: Iterable[Entry[Any]]) -> Iterator[Outcome[Any]]:
         worker_count = min(self._worker_count, len(entries)) if isinstance(entries, Sized) else self._worker_count
         if worker_count <= 1:
             return (_process_entry(process, entry) for entry in entries)

@@ -3,12 +3,12 @@
 import hashlib
 from dataclasses import asdict
 
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.features.settings import GmfccSettings
 from gvts.kaldi.config import CommandLine
 from gvts.model.clean_model import CleanModel, load_shipped_model, serialise_model
 from gvts.model.shipped import DEFAULT_LIVE_MODEL, DEFAULT_MODEL, GVTS_MODELS, SHIPPED_MODELS
-from gvts.options import format_flag, format_value
+from gvts.options import format_option
 
 
 def _describe_network(model: CleanModel) -> str:
@@ -28,20 +28,18 @@ def _print_defaults() -> None:
     print()
 
 
+@define_tool("[<model>]", notes=f"<model> may also name a shipped one: {', '.join(SHIPPED_MODELS)}.")
 def run(line: CommandLine) -> None:
+    """Example: clean.gvts"""
     if not line.arguments:
         _print_defaults()
     model = CleanModel.load(line.arguments[0] if line.arguments else DEFAULT_MODEL)
     content = serialise_model(model)
     defaults = asdict(GmfccSettings())
-    settings = asdict(model.settings)
-    changed = [
-        f"{format_flag(name)}={format_value(value)}" for name, value in settings.items() if value != defaults[name]
-    ]
+    changed = [format_option(name, value) for name, value in asdict(model.settings).items() if value != defaults[name]]
+    shipped_names = [name for name in SHIPPED_MODELS if serialise_model(load_shipped_model(name)) == content]
     properties = {
-        "Shipped as": next(
-            (name for name in SHIPPED_MODELS if serialise_model(load_shipped_model(name)) == content), "none"
-        ),
+        "Shipped as": shipped_names[0] if shipped_names else "none",
         "Format": model.version,
         "SHA-256": hashlib.sha256(content).hexdigest(),
         "Methods": "network (the default), hmm, gvts1, gvts2" if model.network else "hmm (the default), gvts1, gvts2",
@@ -51,6 +49,3 @@ def run(line: CommandLine) -> None:
         "Settings": " ".join(changed) or "the defaults of compute-gmfcc",
     }
     print("\n".join(f"{name + ':':12}{value}" for name, value in properties.items()))
-
-
-TOOL = Tool(run, "[<model>]", "clean.gvts", notes=f"<model> may also name a shipped one: {', '.join(SHIPPED_MODELS)}.")

@@ -12,47 +12,40 @@ from gvts.version import VERSION
 
 # name: (module, its Tool, summary). Only the tool that runs is imported.
 TOOLS = {
-    "compensate": ("compensate", "TOOL", "features cleaned of noise, channel and room"),
-    "enhance": ("enhance.tool", "TOOL", "audio with less noise and reverberation, for any recogniser"),
-    "beamform": ("beamform.tool", "TOOL", "one channel from a microphone array"),
+    "compensate": ("compensate", "run", "features cleaned of noise, channel and room"),
+    "enhance": ("enhance.tool", "run", "audio with less noise and reverberation, for any recogniser"),
+    "beamform": ("beamform.tool", "run", "one channel from a microphone array"),
     "compute-fbank": ("compute", "FBANK", "mel filter banks, as Kaldi computes them"),
     "compute-mfcc": ("compute", "MFCC", "MFCCs, as Kaldi computes them"),
     "compute-plp": ("compute", "PLP", "PLP cepstra, as Kaldi computes them"),
     "compute-gmfcc": ("compute", "GMFCC", "generalised MFCCs: a power law in place of the log"),
     "compute-lpcc": ("compute", "LPCC", "cepstra by ML or MAP linear prediction"),
-    "compute-cmvn-stats": ("cmvn", "STATS", "CMVN statistics that leave out long pauses"),
-    "copy-cmvn-weights": ("cmvn", "WEIGHTS", "the frame weights of those statistics"),
+    "compute-cmvn-stats": ("cmvn", "compute_stats", "CMVN statistics that leave out long pauses"),
+    "copy-cmvn-weights": ("cmvn", "copy_weights", "the frame weights of those statistics"),
     "train": ("train", "ALL", "fit the shipped model to your own speech, noise and rooms"),
     "train-gmm": ("train", "GMM", "a model for the VTS methods alone, in seconds"),
-    "info": ("info", "TOOL", "what a model holds, and its settings"),
-    "plot": ("plot", "TOOL", "plots of bands, histograms, channels and error rates"),
+    "info": ("info", "run", "what a model holds, and its settings"),
+    "plot": ("plot", "run", "plots of bands, histograms, channels and error rates"),
 }
 RECIPE_TOOLS = {
-    "download": ("recipe.download", "TOOL", "fetch the open corpora and check them"),
-    "prepare": ("recipe.prepare", "TOOL", "a corpus to Kaldi data directories"),
-    "copy-audio": ("recipe.copy_audio", "TOOL", "audio to a wave archive, for outside front ends"),
-    "import-system": ("recipe.import_system", "TOOL", "find the parts of a trained Kaldi or Vosk system"),
-    "simulate": ("recipe.simulate", "TOOL", "add simulated noise, rooms and microphones to speech"),
-    "train-tdnn": ("recipe.train_tdnn", "TOOL", "a neural acoustic model, from features and alignments"),
-    "compute-likes": ("recipe.compute_likes", "TOOL", "an acoustic model's log likelihoods"),
-    "decode-vosk": ("recipe.decode_vosk", "TOOL", "the words of each utterance, by a Vosk model"),
-    "list-rows": ("recipe.rows", "LIST", "the names of an experiment file's rows"),
-    "show-row": ("recipe.rows", "SHOW", "the commands of one row"),
-    "check-rows": ("recipe.rows", "CHECK", "whether a corpus has the sets that the rows need"),
-    "best-weight": ("recipe.best_weight", "TOOL", "the LM weight with the fewest errors"),
-    "report": ("recipe.report", "TOOL", "error rates as text, Markdown, CSV and HTML"),
+    "download": ("recipe.download", "run", "fetch the open corpora and check them"),
+    "prepare": ("recipe.prepare", "run", "a corpus to Kaldi data directories"),
+    "copy-audio": ("recipe.copy_audio", "run", "audio to a wave archive, for outside front ends"),
+    "import-system": ("recipe.import_system", "run", "find the parts of a trained Kaldi or Vosk system"),
+    "simulate": ("recipe.simulate", "run", "add simulated noise, rooms and microphones to speech"),
+    "train-tdnn": ("recipe.train_tdnn", "run", "a neural acoustic model, from features and alignments"),
+    "compute-likes": ("recipe.compute_likes", "run", "an acoustic model's log likelihoods"),
+    "decode-vosk": ("recipe.decode_vosk", "run", "the words of each utterance, by a Vosk model"),
+    "list-rows": ("recipe.rows", "list_rows", "the names of an experiment file's rows"),
+    "show-row": ("recipe.rows", "show_row", "the commands of one row"),
+    "check-rows": ("recipe.rows", "check_rows", "whether a corpus has the sets that the rows need"),
+    "best-weight": ("recipe.best_weight", "run", "the LM weight with the fewest errors"),
+    "report": ("recipe.report", "run", "error rates as text, Markdown, CSV and HTML"),
 }
 
 # Slurm, Grid Engine and LSF warn with the last four before they kill a job.
-_TERMINATION_SIGNALS = (
-    signal.SIGTERM,
-    signal.SIGHUP,
-    signal.SIGQUIT,
-    signal.SIGUSR1,
-    signal.SIGUSR2,
-    signal.SIGXCPU,
-    signal.SIGALRM,
-)
+_SIGNAL_NAMES = "TERM", "HUP", "QUIT", "USR1", "USR2", "XCPU", "ALRM"
+_TERMINATION_SIGNALS = [signal.Signals[f"SIG{name}"] for name in _SIGNAL_NAMES]
 _GC_THRESHOLD = 200000  # Allocations between collections. Loading Numba makes many objects and little garbage.
 
 
@@ -83,16 +76,12 @@ def _print_tools(command: str, tools: dict[str, tuple[str, str, str]]) -> None:
 
 
 def run(argv: list[str]) -> int:
-    command = "gvts"
-    tools = TOOLS
-    if argv[:1] == ["recipe"]:
-        command = "gvts recipe"
-        tools = RECIPE_TOOLS
-        argv = argv[1:]
+    is_recipe = argv[:1] == ["recipe"]
+    command, tools, argv = ("gvts recipe", RECIPE_TOOLS, argv[1:]) if is_recipe else ("gvts", TOOLS, argv)
     name = argv[0] if argv else "--help"
     if name in ("-h", "--help"):
         _print_tools(command, tools)
-        if tools is TOOLS:
+        if not is_recipe:
             print("\n`gvts recipe --help` lists the steps of the recipes, and `gvts --version` prints the version.")
         return 0
     if name == "--version":

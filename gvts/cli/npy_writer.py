@@ -31,9 +31,8 @@ class NpyWriter:
             require(not self._has_written, f"{path} holds one utterance; for several, name a directory such as feats/")
         else:
             # An id from a table must not reach outside the directory, nor exceed the length of a file name.
-            is_plain = all(
-                part not in ("", ".", "..") and len(os.fsencode(part)) <= MAX_STEM_BYTES for part in key.split("/")
-            )
+            parts = key.split("/")
+            is_plain = all(part not in ("", ".", "..") and len(os.fsencode(part)) <= MAX_STEM_BYTES for part in parts)
             path /= f"{key if is_plain else convert_to_file_stem(key)}.npy"
             make_directory_like(self._target, *filter(Path.is_dir, self._sources))
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gvts.cli.recipe.report import CAPTIONS, ScoreOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require
 from gvts.experiments.report.results import Scores
 from gvts.files.outputs import write_file
@@ -23,7 +23,9 @@ class PlotOptions(ScoreOptions):
     work: str = make_option("", "alpha, snr: the recipe's work directory")
 
 
+@define_tool("<plot> <file>", PlotOptions, notes="\n".join(f"{name:12}{text}" for name, text in CAPTIONS.items()))
 def run(line: CommandLine) -> None:
+    """Example: --data=data/train --model=clean.gvts bands bands.png"""
     options = PlotOptions.from_values(line.user_options)
     plot_name, file = line.arguments
     require(plot_name in CAPTIONS, f"unknown plot '{plot_name}'; there are {', '.join(CAPTIONS)}")
@@ -43,12 +45,3 @@ def run(line: CommandLine) -> None:
         print_message(f"No plot of WER against {plot_name}: these rows and data do not vary it")
         return
     write_file(Path(file), render_figure(figure, kind))
-
-
-TOOL = Tool(
-    run,
-    "<plot> <file>",
-    "--data=data/train --model=clean.gvts bands bands.png",
-    (PlotOptions,),
-    "\n".join(f"{name:12}{caption}" for name, caption in CAPTIONS.items()),
-)

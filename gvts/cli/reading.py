@@ -15,20 +15,13 @@ from gvts.audio.directories import AUDIO_SUFFIXES, list_audio_entries
 from gvts.audio.reading import load_audio, read_audio
 from gvts.errors import GvtsError, SkippedError, require
 from gvts.files.inputs import FileName
+from gvts.kaldi import tables
 from gvts.kaldi.segments import cut_segments, read_segments
-from gvts.kaldi.tables import (
-    Entry,
-    Loaded,
-    Specifier,
-    format_table_key,
-    is_specifier,
-    read_matrices,
-    read_table,
-    read_tokens,
-)
+from gvts.kaldi.tables import Entry, Loaded, Specifier, format_table_key, is_specifier
 from gvts.options import Options, make_option
 from gvts.progress import print_message
 
+type InputEntries = Iterable[Entry[Audio | Array]]
 _SILENT_CHANNEL_RATIO = 0.02  # Of the loudest one's amplitude: 34 dB down, where only hum and crosstalk are left.
 
 
@@ -105,24 +98,22 @@ def read_audio_entries(source: str, options: ReadOptions) -> Iterable[Entry[Audi
     specifier = _parse_input(source, options)
     is_audio = Path(specifier.name).suffix.lower() in AUDIO_SUFFIXES and os.path.isfile(specifier.name)
     require(not is_audio, f"{specifier.name} is audio, not a list; give its name without scp: or ark:")
-    entries = read_table(specifier, partial(read_audio, full_scale=options.full_scale), load_file)
+    entries = tables.read_table(specifier, partial(read_audio, full_scale=options.full_scale), load_file)
     if not options.segments:
         return entries
     require("scp" in specifier.flags, "--segments needs its recordings as an scp: list")
     return cut_segments(read_segments(options.segments), entries)
 
 
-def read_input_entries(source: str, options: InputOptions) -> Iterable[Entry[Audio | Array]]:
+def read_input_entries(source: str, options: InputOptions) -> InputEntries:
     """Audio, or with --input=fbank matrices."""
     if options.input == "wav":
         return read_audio_entries(source, options)
     require(not options.segments and not options.vtln_map, "--segments and --vtln-map need audio, not --input=fbank")
-    return read_matrices(_parse_input(source, options))
+    return tables.read_matrices(_parse_input(source, options))
 
 
-def peek_sample_rate(
-    entries: Iterable[Entry[Audio | Array]], rates: Collection[float]
-) -> tuple[int | None, Iterable[Entry[Audio | Array]]]:
+def peek_sample_rate(entries: InputEntries, rates: Collection[float]) -> tuple[int | None, InputEntries]:
     """The first of `rates` that an entry has, and all the entries. Those before it are unusable."""
     remaining = iter(entries)
     loaded_entries: list[Entry[Audio | Array]] = []
@@ -143,13 +134,11 @@ def peek_sample_rate(
 
 def select_channel(key: str, audio: Audio, options: ReadOptions) -> Recording:
     """It also applies --min-duration."""
-    channel_count = audio.samples.shape[1]
-    require(
-        options.channel < channel_count, f"--channel={options.channel}, but the audio has {channel_count} channel(s)"
-    )
-    if options.channel == -1 and channel_count > 1:
+    count = audio.samples.shape[1]
+    require(options.channel < count, f"--channel={options.channel}, but the audio has {count} channel(s)")
+    if options.channel == -1 and count > 1:
         _check_first_channel(audio.samples)
-        print_message(f"warning: {key}: {channel_count} channels and no --channel; taking channel 0")
+        print_message(f"warning: {key}: {count} channels and no --channel; taking channel 0")
     recording = Recording(audio.samples[:, max(options.channel, 0)], audio.rate, audio.source)
     if recording.duration < options.min_duration:
         raise SkippedError(f"{recording.duration:g} s is under --min-duration")
@@ -159,10 +148,8 @@ def select_channel(key: str, audio: Audio, options: ReadOptions) -> Recording:
 def _check_first_channel(samples: Array) -> None:
     levels = [channel.std(dtype="float32") if len(channel) else 0 for channel in samples.T]
     loudest = levels.index(max(levels))
-    require(
-        not levels[0] < _SILENT_CHANNEL_RATIO * levels[loudest],
-        f"channel 0 is silent beside channel {loudest}; choose one, as in --channel={loudest}",
-    )
+    if levels[0] < _SILENT_CHANNEL_RATIO * levels[loudest]:
+        raise GvtsError(f"channel 0 is silent beside channel {loudest}; choose one, as in --channel={loudest}")
 
 
 class WarpTable:
@@ -170,8 +157,8 @@ class WarpTable:
 
     def __init__(self, options: WarpOptions) -> None:
         require(options.vtln_map or not options.utt2spk, "--utt2spk is of use only with --vtln-map")
-        self._factors = read_tokens(options.vtln_map) if options.vtln_map else None
-        self._speakers = read_tokens(options.utt2spk) if options.utt2spk else {}
+        self._factors = tables.read_tokens(options.vtln_map) if options.vtln_map else None
+        self._speakers = tables.read_tokens(options.utt2spk) if options.utt2spk else {}
 
     def get_factor(self, key: str) -> float | None:
         if self._factors is None:

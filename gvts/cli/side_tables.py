@@ -32,10 +32,8 @@ class EstimateReader:
         self._tables = {}
         for name, rspecifier in (("noise", options.read_noise), ("channel", options.read_channel)):
             if rspecifier:
-                require(
-                    name in settings.accepted_estimates,
-                    f"--read-{name} is not for --method={settings.method} with these settings",
-                )
+                is_usable = name in settings.accepted_estimates
+                require(is_usable, f"--read-{name} is not for --method={settings.method} with these settings")
                 self._tables[name] = dict(read_matrices(Specifier.parse(rspecifier)))
 
     def read(self, key: str) -> GivenEstimates:

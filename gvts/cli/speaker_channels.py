@@ -60,8 +60,6 @@ def _estimate_channels(line: CommandLine, front_end: FeatureFrontEnd, given: Est
             channels |= dict.fromkeys(spk2utt[speaker], front_end.estimate_speaker_channel(utterances.pop(speaker)))
     # Otherwise the features would depend on how a list was split into jobs.
     for speaker, keys in unread_keys.items():
-        is_split = 0 < len(keys) < len(spk2utt[speaker])
-        require(
-            not is_split, f"the input has only some utterances of speaker {speaker}; it lacks {min(keys, default='')}"
-        )
+        if 0 < len(keys) < len(spk2utt[speaker]):
+            raise GvtsError(f"the input has only some utterances of speaker {speaker}; it lacks {min(keys)}")
     return channels

@@ -2,15 +2,18 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from gvts.errors import require
 from gvts.kaldi.config import CommandLine, parse_command_line
-from gvts.options import Options, format_flag, format_value
+from gvts.options import Options, format_option
+
+type Run = Callable[[CommandLine], None]
 
 
 @dataclasses.dataclass(frozen=True)
 class Tool:
-    run: Callable[[CommandLine], None]
+    run: Run
     arguments: str  # A name in [brackets] may be left out. A name that ends in "..." may be repeated.
     example: str
     groups: tuple[type[Options], ...] = ()
@@ -24,20 +27,14 @@ class Tool:
         line = parse_command_line(argv, self.groups)
         count = len(line.arguments)
         expected_count = len(self.arguments.split())
-        require(
-            expected_count - self.arguments.count("[") <= count <= expected_count
-            or (count > expected_count and "..." in self.arguments),
-            f"expected {self.arguments} but got {count} arguments; see {name} --help",
-        )
+        max_count = count if "..." in self.arguments else expected_count
+        is_valid = expected_count - self.arguments.count("[") <= count <= max_count
+        require(is_valid, f"expected {self.arguments} but got {count} arguments; see {name} --help")
         self.run(line)
 
     def _format_help(self, name: str, summary: str) -> str:
-        lines = [
-            f"{name}: {summary}\n",
-            f"Usage:   {name} [options] {self.arguments}",
-            f"Example: {name} {self.example}\n",
-            *([self.notes + "\n"] if self.notes else []),
-        ]
+        usage = f"{name}: {summary}\n\nUsage:   {name} [options] {self.arguments}\nExample: {name} {self.example}\n"
+        lines = [usage, self.notes + "\n"] if self.notes else [usage]
         config = f"  {'--config=FILE':34} Read options from a file; the command line overrides it"
         sections = {"Main options" if self.main_options else Options.heading: [config]}
         fields = {field.name: (field, group) for group in self.groups for field in dataclasses.fields(group)}
@@ -45,10 +42,20 @@ class Tool:
             field, group = fields[name]
             heading = "Main options" if name in self.main_options else _find_heading(name, group)
             choices = f" ({'|'.join(field.metadata['choices'])})" if field.metadata["choices"] else ""
-            entry = f"  {format_flag(name) + '=' + format_value(field.default):34} {field.metadata['help']}{choices}"
+            entry = f"  {format_option(name, field.default):34} {field.metadata['help']}{choices}"
             sections.setdefault(heading, []).append(entry)
         lines += ["\n".join([f"{heading}:", *entries, ""]) for heading, entries in sections.items()]
         return "\n".join(lines).rstrip()
+
+
+def define_tool(arguments: str, *groups: type[Options], **fields: Any) -> Callable[[Run], Tool]:
+    """A decorator. The function's docstring gives --help an example of the arguments, and then any notes."""
+
+    def build_tool(run: Run) -> Tool:
+        example, _, notes = (run.__doc__ or "").removeprefix("Example: ").partition("\n")
+        return Tool(run, arguments, example, groups, **{"notes": notes.strip(), **fields})
+
+    return build_tool
 
 
 def _find_heading(name: str, group: type[Options]) -> str:

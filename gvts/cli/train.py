@@ -1,6 +1,6 @@
 """gvts train and train-gmm: clean speech to a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -88,16 +88,14 @@ def run(line: CommandLine, has_network: bool) -> None:
         checkpoint.unlink(missing_ok=True)
 
 
-_ARGUMENTS = "<audio> <model>"
 _EXAMPLE = "--config=conf/mfcc.conf scp:data/train/wav.scp clean.gvts"
 _GROUPS = GmmOptions, PhaseOptions, GmfccSettings, InputOptions
 _NOTES = "The model records the feature settings, so `gvts compensate` needs none."
-ALL = Tool(
-    partial(run, has_network=True),
-    _ARGUMENTS,
-    _EXAMPLE,
-    (TrainingInputOptions, NetworkOptions, *_GROUPS),
-    f"{_NOTES}\nAfter an interruption, the same command resumes from <model>.checkpoint.",
+GMM = Tool(partial(run, has_network=False), "<audio> <model>", _EXAMPLE, _GROUPS, _NOTES)
+ALL = replace(
+    GMM,
+    run=partial(run, has_network=True),
+    groups=(TrainingInputOptions, NetworkOptions, *_GROUPS),
+    notes=f"{_NOTES}\nAfter an interruption, the same command resumes from <model>.checkpoint.",
     main_options=("noise", "rooms", "from_", "num_steps", "live", "segments"),
 )
-GMM = Tool(partial(run, has_network=False), _ARGUMENTS, _EXAMPLE, _GROUPS, _NOTES)

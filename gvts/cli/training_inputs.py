@@ -20,15 +20,11 @@ MAX_STATES = 20000
 class TrainingInputOptions(Options):
     heading = "The network"
 
-    noise: str = make_option(
-        "", "Your own noise, with no speech: a file, a directory, or a table such as scp:noise.scp"
-    )
+    noise: str = make_option("", "Your own noise, with no speech: a file, a directory, or a table such as scp:a.scp")
     rooms: str = make_option("", "Your own impulse responses, likewise")
     from_: str = make_option("", "The model to fine-tune, in place of the shipped one")
     snapshots: str = make_option("", "A new directory, for a model with float weights after each quarter of the run")
-    alignments: str = make_option(
-        "", "Text table of a state for each frame, as from ali-to-pdf, for a phonetic teacher"
-    )
+    alignments: str = make_option("", "For a phonetic teacher: text table of each frame's state, as from ali-to-pdf")
 
 
 def add_recordings(source: str, add: Callable[[Array, float], None]) -> None:

@@ -41,9 +41,8 @@ def map_in_workers[Value, Result](
     portable_entries = ((key, Loaded.call(load) if isinstance(load, LocalLoader) else load) for key, load in entries)
     pending: deque[Future[tuple[list[Result], str, float]]] = deque()
     batch_size = 1
-    with ProcessPoolExecutor(
-        worker_count, multiprocessing.get_context("fork"), _start_worker, (process_entry,)
-    ) as pool:
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(worker_count, context, _start_worker, (process_entry,)) as pool:
         try:
             while True:
                 while len(pending) < _BATCHES_PER_WORKER * worker_count:

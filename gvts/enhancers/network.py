@@ -16,6 +16,7 @@ from gvts.options import make_option
 _CHUNK_FRAMES = 1500
 _MIN_LAST_CHUNK_FRAMES = 500
 _CONTEXT_FRAMES = 100
+_STRENGTH_HELP = "Factor on the log gain: 0 changes nothing, 1 is the full gain; by default the model's"
 _MAX_STREAMING_STEPS = 200  # In one run. With more, the activations leave the CPU's cache.
 
 
@@ -23,12 +24,7 @@ _MAX_STREAMING_STEPS = 200  # In one run. With more, the activations leave the C
 class StrengthOptions(MethodOptions):
     heading = "The network"
 
-    strength: float = make_option(
-        NETWORK_DEFAULTS["strength"],
-        "Factor on the log gain: 0 changes nothing, 1 is the full gain; by default the model's",
-        0,
-        1,
-    )
+    strength: float = make_option(NETWORK_DEFAULTS["strength"], _STRENGTH_HELP, 0, 1)
 
     @classmethod
     def resolve(cls, user_options: dict[str, Any], model: CleanModel, output: str) -> Self:

@@ -1,6 +1,7 @@
 """The methods by their names for `--method`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from gvts.enhancers.base import MethodOptions
@@ -18,18 +19,11 @@ class Method(NamedTuple):
     accepted_estimates: tuple[str, ...] = ()  # The fields of `GivenEstimates` that it can use
 
 
+_VtsMethod = partial(Method, needs_model_bands=True, estimates_environment=True)
 METHODS = {
-    "gvts1": Method(
-        GvtsEnhancer, Gvts1Options, needs_model_bands=True, estimates_environment=True, accepted_estimates=("noise",)
-    ),
-    "gvts2": Method(
-        GvtsEnhancer,
-        Gvts2Options,
-        needs_model_bands=True,
-        estimates_environment=True,
-        accepted_estimates=("noise", "channel"),
-    ),
-    "hmm": Method(HmmEnhancer, HmmOptions, needs_model_bands=True, estimates_environment=True),
+    "gvts1": _VtsMethod(GvtsEnhancer, Gvts1Options, accepted_estimates=("noise",)),
+    "gvts2": _VtsMethod(GvtsEnhancer, Gvts2Options, accepted_estimates=("noise", "channel")),
+    "hmm": _VtsMethod(HmmEnhancer, HmmOptions),
     "network": Method(NetworkEnhancer, StrengthOptions),
     "none": Method(IdentityEnhancer),
 }

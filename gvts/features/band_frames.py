@@ -50,10 +50,8 @@ def _find_valid_frames(samples: Array, settings: BandSettings) -> Array:
     if len(silent):
         silent = silent[(hops[silent] == hops[silent, :1]).all(axis=1)]
         # The silence may extend into the hop on either side.
-        overlapping = silent[:, None] + np.arange(
-            (settings.lead - settings.length) // shift, settings.lead // shift + 2
-        )
-        valid_mask[overlapping.clip(0, frame_count - 1)] = False
+        offsets = np.arange((settings.lead - settings.length) // shift, settings.lead // shift + 2)
+        valid_mask[(silent[:, None] + offsets).clip(0, frame_count - 1)] = False
     return valid_mask
 
 
@@ -61,10 +59,8 @@ def import_fbank(power: Array, settings: BandSettings) -> BandFrames:
     """`power` is what `compute-fbank --use-log-fbank=false` writes."""
     if not len(power):
         raise SkippedError("the matrix has no frames")
-    require(
-        power.shape[1] == settings.num_mel_bins,
-        f"the matrix has {power.shape[1]} columns but --num-mel-bins is {settings.num_mel_bins}, with no energy column",
-    )
+    mismatch = f"the matrix has {power.shape[1]} columns but --num-mel-bins is {settings.num_mel_bins}"
+    require(power.shape[1] == settings.num_mel_bins, f"{mismatch}, with no energy column")
     require(np.isfinite(power).all(), "the matrix has NaN or infinite values")
     # Linear powers span decades even in the quietest audio. Logarithms are small and close together.
     is_log = power.min() < 0 or 0 < power.max() < min(_MAX_LOG_BAND, 30 * power.mean(axis=0).min())
@@ -85,3 +81,12 @@ def _compute_energy_weights(settings: BandSettings) -> Array:
 
 def estimate_energy(log_bands: Array, settings: BandSettings) -> Array:
     return np.exp(log_bands, dtype=float) @ _compute_energy_weights(settings)
+
+
+def correct_energy(noisy: BandFrames, clean_log_bands: Array, settings: BandSettings) -> Array:
+    """The frame energy changes by the same ratio as the bands."""
+    if not settings.use_energy:
+        return noisy.energy
+    clean_energy = estimate_energy(clean_log_bands, settings)
+    ratio = clean_energy / estimate_energy(noisy.log_bands, settings)
+    return np.where(noisy.valid_mask, noisy.energy * ratio, clean_energy).astype(np.float32)

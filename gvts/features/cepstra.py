@@ -48,9 +48,7 @@ def compute_mel_cepstra(log_bands: Array, log_energies: Array, settings: MfccSet
     return finish_cepstra(cepstra, apply_genlog(log_energies, alpha) if settings.use_energy else log_energies, settings)
 
 
-def compute_generalised_cepstra(
-    log_bands: Array, log_energies: Array, valid_mask: Array, settings: GmfccSettings
-) -> Array:
+def compute_gmfccs(log_bands: Array, log_energies: Array, valid_mask: Array, settings: GmfccSettings) -> Array:
     if settings.gmn:
         log_bands = _divide_by_geometric_mean(log_bands, valid_mask)
         if settings.use_energy:

@@ -35,13 +35,7 @@ def _copy_frames(samples: Array, shift: int, length: int, lanes: int, block: Arr
 
 @compile_kernel
 def _window_frames(
-    raw: Array,
-    window: Array,
-    preemphasis: np.float32,
-    remove_dc: bool,
-    raw_energy: bool,
-    windowed_frames: Array,
-    energy: Array,
+    raw: Array, window: Array, preemphasis: np.float32, remove_dc: bool, raw_energy: bool, frames: Array, energy: Array
 ) -> None:
     """Remove the mean, pre-emphasise and window, measuring the energy before or after."""
     mean, lanes = _get_rows(raw, len(window)), len(energy)
@@ -54,12 +48,8 @@ def _window_frames(
     for lane in range(lanes):
         mean[lane] /= np.float32(len(window))
     for n in range(len(window)):
-        row, previous_row, out, weight = (
-            _get_rows(raw, n),
-            _get_rows(raw, max(n - 1, 0)),
-            _get_rows(windowed_frames, n),
-            window[n],
-        )
+        row, previous_row = _get_rows(raw, n), _get_rows(raw, max(n - 1, 0))
+        out, weight = _get_rows(frames, n), window[n]
         for lane in range(lanes):
             sample = row[lane] - mean[lane]
             out[lane] = windowed = weight * (sample - preemphasis * (previous_row[lane] - mean[lane]))

@@ -36,12 +36,9 @@ def fit_linear_prediction(frames: Array, order: int, method: str, prior: Prior |
     length = frames.shape[1]
     require(0 < order < length, f"an order of {order} does not suit frames of {length} samples")
     require(method in ("autocorrelation", "covariance"), f"unknown method '{method}'")
-    if method == "covariance":
-        solve = _make_covariance_solver(frames, order)
-        equations = length - order
-    else:
-        solve = _make_autocorrelation_solver(frames, order)
-        equations = length
+    make_solver = _make_covariance_solver if method == "covariance" else _make_autocorrelation_solver
+    solve = make_solver(frames, order)
+    equations = length - order if method == "covariance" else length
     coefficients, error = solve(np.zeros(len(frames)))
     variance = error / equations
     # The MAP coefficients and gain each need the other. Every iteration increases the posterior.
@@ -58,10 +55,8 @@ def fit_linear_prediction(frames: Array, order: int, method: str, prior: Prior |
 def _compute_lagged_products(frames: Array, order: int, start: Callable[[int], int]) -> Array:
     """Sums of y[n] y[n - lag] from n = start(lag), shape (frames, order + 1)."""
     end = frames.shape[1]
-    return np.stack(
-        [np.vecdot(frames[:, start(lag) :], frames[:, start(lag) - lag : end - lag]) for lag in range(order + 1)],
-        axis=1,
-    )
+    sums = [np.vecdot(frames[:, start(lag) :], frames[:, start(lag) - lag : end - lag]) for lag in range(order + 1)]
+    return np.stack(sums, axis=1)
 
 
 def _make_autocorrelation_solver(frames: Array, order: int) -> Solver:

@@ -21,10 +21,8 @@ def compute_band_edges(settings: BandSettings) -> Array:
         return edges
     upper = settings.vtln_high + (settings.sample_frequency / 2 if settings.vtln_high < 0 else 0)
     knees = settings.vtln_low * max(1, warp), upper * min(1, warp)
-    require(
-        low < settings.vtln_low and knees[0] < knees[1] and upper < high,
-        "--vtln-low and --vtln-high must lie, in order, between --low-freq and --high-freq",
-    )
+    is_ordered = low < settings.vtln_low and knees[0] < knees[1] and upper < high
+    require(is_ordered, "--vtln-low and --vtln-high must lie, in order, between --low-freq and --high-freq")
     return np.interp(edges, [low, *knees, high], [low, knees[0] / warp, knees[1] / warp, high])
 
 

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
-from gvts.errors import require
+from gvts.errors import GvtsError, require
 from gvts.features.lpc import Prior
 from gvts.options import Options, make_option
 
 MAX_FRAME_SAMPLES = 1 << 14
 MAX_BANDS = 512
 MAX_LPC_ORDER = 100
+SPECTRA = ("periodogram", "lp-ml", "lp-map", "product")
 WINDOWS = ("povey", "hamming", "hanning", "rectangular", "sine", "blackman")
 
 
@@ -37,10 +38,8 @@ class FrameSettings(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(
-            2 <= self.length <= MAX_FRAME_SAMPLES and self.shift <= MAX_FRAME_SAMPLES,
-            f"--frame-length must be 2 to {MAX_FRAME_SAMPLES} samples, and --frame-shift to no more",
-        )
+        is_valid = 2 <= self.length <= MAX_FRAME_SAMPLES and self.shift <= MAX_FRAME_SAMPLES
+        require(is_valid, f"--frame-length must be 2 to {MAX_FRAME_SAMPLES} samples, and --frame-shift to no more")
 
     @property
     def length(self) -> int:
@@ -80,9 +79,7 @@ class PredictionSettings(FrameSettings):
 class BandSettings(PredictionSettings):
     heading = "Mel bands"
 
-    spectrum: str = make_option(
-        "periodogram", "What the mel bands sum", choices=("periodogram", "lp-ml", "lp-map", "product")
-    )
+    spectrum: str = make_option("periodogram", "What the mel bands sum", choices=SPECTRA)
     num_mel_bins: int = make_option(23, "Mel bands", 3, MAX_BANDS)
     low_freq: float = make_option(20.0, "Lower edge of the bands, in Hz", 0, 192000)
     high_freq: float = make_option(0.0, "Upper edge; zero or less counts from Nyquist", -192000, 192000)
@@ -92,11 +89,9 @@ class BandSettings(PredictionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(
-            self.low_freq < self.top_freq <= self.sample_frequency / 2,
-            f"--low-freq={self.low_freq:g} and --high-freq={self.high_freq:g} leave no bands "
-            f"under half of --sample-frequency={self.sample_frequency:g}",
-        )
+        if not self.low_freq < self.top_freq <= self.sample_frequency / 2:
+            edges = f"--low-freq={self.low_freq:g} and --high-freq={self.high_freq:g}"
+            raise GvtsError(f"{edges} leave no bands under half of --sample-frequency={self.sample_frequency:g}")
 
     def apply_warp(self, vtln_warp: float | None) -> Self:
         return self if vtln_warp is None else replace(self, vtln_warp=vtln_warp)
@@ -167,6 +162,4 @@ class AudioSettings(Options):
     """For output as audio."""
 
     sample_frequency: float = make_option(16000.0, "For `--live - -`: the sample rate, in Hz", 4000, 384000)
-    max_reduction: float = make_option(
-        22.0, "The largest attenuation in dB, or inf; by default the model's", 0, math.inf
-    )
+    max_reduction: float = make_option(22.0, "Largest attenuation in dB, or inf; by default the model's", 0, math.inf)

@@ -19,11 +19,8 @@ def validate_and_resample(samples: Array, rate: float, settings: FrameSettings) 
     expected_rate = settings.sample_frequency
     if rate != expected_rate:
         direction = "downsample" if rate > expected_rate else "upsample"
-        require(
-            getattr(settings, f"allow_{direction}"),
-            f"the audio is at {rate:g} Hz but --sample-frequency is {expected_rate:g}; "
-            f"give --allow-{direction}=true to resample",
-        )
+        mismatch = f"the audio is at {rate:g} Hz but --sample-frequency is {expected_rate:g}"
+        require(getattr(settings, f"allow_{direction}"), f"{mismatch}; give --allow-{direction}=true to resample")
         samples = resample(samples, round(rate), round(expected_rate))
     if not settings.count_frames(len(samples)):
         raise SkippedError(f"{len(samples)} samples are shorter than a frame of {settings.length}")

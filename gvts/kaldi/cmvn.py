@@ -31,9 +31,8 @@ def _load_with_weights(location: str) -> tuple[Array, Array]:
     weights = np.zeros(0, np.float32)
     if weights_name := _read_index(directory).get(name):
         row_range = ranges and f"[{ranges.rstrip(']').partition(',')[0]}]"
-        weights = load_matrix(f"{Path(directory, weights_name)}{row_range}")[
-            : len(features), 0
-        ]  # Pitch may drop frames.
+        stored = load_matrix(f"{Path(directory, weights_name)}{row_range}")
+        weights = stored[: len(features), 0]  # Pitch may drop frames.
         require(len(weights) == len(features), f"{location} has {len(features)} frames but {len(weights)} weights")
     return features, weights if weights.any() else np.ones(len(features), np.float32)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gvts.errors import GvtsError, prefix_errors, require
 from gvts.kaldi.text import read_lines
-from gvts.options import Options, format_flag, get_field_type
+from gvts.options import Options, format_flag, get_field_type, list_fields
 
 _BOOLEANS = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number with a point, not a comma"}
@@ -21,7 +21,7 @@ class CommandLine:
 
 
 def parse_command_line(argv: Iterable[str], groups: Iterable[type[Options]]) -> CommandLine:
-    fields = {field.name.rstrip("_"): field for group in groups for field in dataclasses.fields(group)}
+    fields = {name.rstrip("_"): field for name, field in list_fields(*groups).items()}
     line = CommandLine({}, [], [])
     options: list[str] = []
     for word in argv:
@@ -49,10 +49,8 @@ def _parse_option(word: str, fields: dict[str, dataclasses.Field[Any]]) -> tuple
     name = option_name[2:].lower().replace("-", "_")
     require(name != "config" and len(option_name.split()) == 1, f"cannot use '{word}' here; write --name=value")
     if name not in fields:
-        suggestions = difflib.get_close_matches(name, fields, 1)
-        raise GvtsError(
-            f"unknown option {option_name}" + (f"; did you mean {format_flag(suggestions[0])}?" if suggestions else "")
-        )
+        suggestions = map(format_flag, difflib.get_close_matches(name, fields, 1))
+        raise GvtsError(f"unknown option {option_name}" + "".join(f"; did you mean {flag}?" for flag in suggestions))
     kind = get_field_type(fields[name])
     require(equals or kind is bool, f"{option_name} needs a value, as in {option_name}=VALUE")
     if kind is str:

@@ -19,6 +19,7 @@ from gvts.kaldi.segments import cut_segments, read_segments
 from gvts.kaldi.tables import Entry, Specifier, read_table
 from gvts.kaldi.text import read_pairs, read_transcripts, write_pairs
 
+_LIST_PREFIXES = "reco2", "utt2", "spk2"
 _AUDIO_LISTS = "wav.scp", "feats.scp", "cmvn.scp", "cmvn_weights.scp", "vad.scp", "audio.stamp"
 
 
@@ -74,10 +75,8 @@ def import_data_dir(source: Path, directory: Path) -> None:
         keys = {segment.key for segment in read_segments(source / "segments")}
         lists["segments"] = dict(read_pairs(source / "segments"))
     for name in ("text", "utt2spk"):
-        if mismatched := keys ^ set(lists[name]):
-            raise GvtsError(
-                f"{source}: {name} and the audio differ in {len(mismatched)} ids, such as {min(mismatched)}"
-            )
+        if ids := keys ^ set(lists[name]):
+            raise GvtsError(f"{source}: {name} and the audio differ in {len(ids)} ids, such as {min(ids)}")
     make_directory_like(directory, source)
     _write_lists(directory, lists, source / "text")
 
@@ -98,23 +97,16 @@ def copy_lists(source: Path, target: Path, dropped_recordings: set[str], dropped
 
 def _filter_lists(paths: list[Path], recordings: set[str], utterances: set[str]) -> dict[Path, dict[str, str]]:
     """The lists that are keyed by recording, utterance or speaker, without those recordings and utterances."""
-    lists = {
-        path: dict(read_pairs(path, allow_empty=True))
-        for path in paths
-        if path.name.startswith(("reco2", "utt2", "spk2")) or path.name in ("text", "segments")
-    }
-    spk2utt = (
-        group_by_speaker({key: name for key, name in read_speakers(paths[0].parent).items() if key not in utterances})
-        if lists
-        else {}
-    )
+    paths = [path for path in paths if path.name.startswith(_LIST_PREFIXES) or path.name in ("text", "segments")]
+    lists = {path: dict(read_pairs(path, allow_empty=True)) for path in paths}
+    utt2spk = read_speakers(paths[0].parent) if lists else {}
+    spk2utt = group_by_speaker({key: name for key, name in utt2spk.items() if key not in utterances})
     for path, pairs in lists.items():
         if path.name.startswith("spk2"):
             lists[path] = spk2utt if path.name == "spk2utt" else {key: pairs[key] for key in pairs.keys() & spk2utt}
         else:
-            lists[path] = {
-                key: pairs[key] for key in pairs.keys() - (recordings if "reco2" in path.name else utterances)
-            }
+            dropped_keys = recordings if "reco2" in path.name else utterances
+            lists[path] = {key: pairs[key] for key in pairs.keys() - dropped_keys}
     return lists
 
 

@@ -18,11 +18,7 @@ _POSITIONS = "BIES"  # At a word's beginning, inside it, at its end, or standing
 Arcs = list[dict[int, float]]  # For each state of an HMM, the transition probability to each successor.
 _SHORT_SILENCE: Arcs = [{0: 0.6, 1: 0.3, 2: 0.1}, {1: 0.7, 2: 0.3}, {0: 0.1, 2: 0.6, 3: 0.3}]
 # Breaths, clicks and room tone come in any order, so its middle is fully connected.
-_LONG_SILENCE: Arcs = [
-    dict.fromkeys(range(4), 0.25),
-    *[dict.fromkeys(range(1, 5), 0.25)] * 3,
-    {4: 0.7, 5: 0.3},
-]
+_LONG_SILENCE: Arcs = [dict.fromkeys(range(4), 0.25), *[dict.fromkeys(range(1, 5), 0.25)] * 3, {4: 0.7, 5: 0.3}]
 
 
 def write_lang(
@@ -48,25 +44,21 @@ def write_lang(
     disambiguation_symbols = [f"#{number}" for number in range(silence_symbol + 1)]
     words = ["<eps>", *sorted({word for word, _ in lexicon}), "#0", "<s>", "</s>"]
     left_to_right = [{state: 0.7, state + 1: 0.3} for state in range(states_per_phone)]
+    silence_arcs = _LONG_SILENCE if large_vocabulary else _SHORT_SILENCE
+    silence_roots = [f"not-shared split {number}" for number in silence_ids]
+    questions = [silence_ids, *zip(*speech, strict=True)] if large_vocabulary else []
     files: dict[str, Iterable[object]] = {
         "phones.txt": _number_symbols([*phones, *disambiguation_symbols]),
         "words.txt": _number_symbols(words),
         "oov.int": [words.index(UNKNOWN)],
-        "topo": _build_topology(
-            (chain(*speech), left_to_right), (silence_ids, _LONG_SILENCE if large_vocabulary else _SHORT_SILENCE)
-        ),
+        "topo": _build_topology((chain(*speech), left_to_right), (silence_ids, silence_arcs)),
         "L.txt": _build_lexicon_arcs(lexicon, "<eps>"),
         "L_disambig.txt": [*_build_lexicon_arcs(disambiguated, disambiguation_symbols[-1]), "1 1 #0 #0"],
         "lm.arpa": arpa,
         # A phone's positions start as one model, and the tree may ask about them.
         "phones/sets.int": [*silence_ids, *map(_join_numbers, speech)],
-        "phones/roots.int": [
-            *(f"not-shared split {n}" for n in silence_ids),
-            *(f"shared split {_join_numbers(f)}" for f in speech),
-        ],
-        "phones/extra_questions.int": map(
-            _join_numbers, [silence_ids, *zip(*speech, strict=True)] if large_vocabulary else []
-        ),
+        "phones/roots.int": [*silence_roots, *(f"shared split {_join_numbers(family)}" for family in speech)],
+        "phones/extra_questions.int": map(_join_numbers, questions),
         "phones/silence.csl": [":".join(map(str, silence_ids))],
         "phones/disambig.int": range(len(phones), len(phones) + len(disambiguation_symbols)),
     }

@@ -31,10 +31,9 @@ class Segment(NamedTuple):
         return range(int(min(self.start * rate + 0.5, frame_count)), end)
 
     def check_bounds(self, duration: float, channel_count: int) -> None:
-        require(
-            self.start <= duration and self.end <= duration + MAX_OVERSHOOT,
-            f"the segment {self.start:g} to {self.end:g} s is outside {self.recording} ({duration:g} s)",
-        )
+        if not (self.start <= duration and self.end <= duration + MAX_OVERSHOOT):
+            span = f"{self.start:g} to {self.end:g} s"
+            raise GvtsError(f"the segment {span} is outside {self.recording} ({duration:g} s)")
         require((self.channel or 0) < channel_count, f"{self.recording} has no channel {self.channel}")
 
     def extract_samples(self, audio: Audio) -> Audio:
@@ -46,9 +45,8 @@ class Segment(NamedTuple):
 
 def get_channel_spans(segments: Iterable[Segment], channel: int, audio: AudioBlocks) -> list[range]:
     """The sample indices of the segments that apply to `channel`."""
-    return [
-        segment.get_span(audio.rate, audio.frame_count) for segment in segments if segment.channel in (None, channel)
-    ]
+    selected = [segment for segment in segments if segment.channel in (None, channel)]
+    return [segment.get_span(audio.rate, audio.frame_count) for segment in selected]
 
 
 def read_segments(name: FileName) -> list[Segment]:

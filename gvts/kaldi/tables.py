@@ -58,10 +58,8 @@ class Specifier:
     def parse(cls, text: str) -> Specifier:
         prefix, _, name = text.partition(":")
         flags = tuple(flag.strip() for flag in prefix.split(","))
-        require(
-            name.strip() and {"ark", "scp"} & set(flags),
-            f"'{text}' is not a table specifier such as scp:wav.scp or ark:feats.ark",
-        )
+        is_valid = name.strip() and {"ark", "scp"} & set(flags)
+        require(is_valid, f"'{text}' is not a table specifier such as scp:wav.scp or ark:feats.ark")
         for flag in flags:
             require(flag in _FLAGS, f"unknown option '{flag}' in '{text}'")
         return cls(flags, name.strip())
@@ -170,19 +168,15 @@ class TableWriter:
         else:
             self._archive_name, _, script = specifier.name.partition(",")
             require(kinds == ["ark", "scp"] and script, f"'{wspecifier}' should read ark,scp:x.ark,x.scp")
-            piped = self._archive_name == "-" or self._archive_name.startswith("|")
-            require(
-                not piped and find_descriptor(self._archive_name) is None,
-                f"'{wspecifier}': an scp file cannot point into a pipe",
-            )
+            is_pipe = self._archive_name == "-" or self._archive_name.startswith("|")
+            is_file = not is_pipe and find_descriptor(self._archive_name) is None
+            require(is_file, f"'{wspecifier}': an scp file cannot point into a pipe")
             self._archive = outputs.open(self._archive_name, overwrite=overwrite)
             self._script = outputs.open(script, overwrite=overwrite)
 
     def write(self, key: str, matrix: Array) -> None:
-        if self._text:
-            self.write_bytes(key, matrices.encode_text(matrix))
-        else:
-            self.write_bytes(key, matrices.encode_binary(matrix, compress=self._compress))
+        encode = matrices.encode_text if self._text else partial(matrices.encode_binary, compress=self._compress)
+        self.write_bytes(key, encode(matrix))
 
     def write_number(self, key: str, number: float) -> None:
         self.write_bytes(key, f"{number:.9g}\n".encode())

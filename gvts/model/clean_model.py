@@ -62,10 +62,8 @@ class CleanModel:
         dimension, bands = build_domain(self.domain, self.settings).basis.shape
         states, cepstra = self.hmm.delta_means.shape
         voice_shape = self.voice.means.shape
-        require(
-            min(states, cepstra, *voice_shape) > 0 and max(cepstra, voice_shape[1]) <= bands,
-            f"hmm.delta_means has shape {states, cepstra} and voice.means {voice_shape}, for {bands} bands",
-        )
+        shapes = f"hmm.delta_means has shape {states, cepstra} and voice.means {voice_shape}, for {bands} bands"
+        require(min(states, cepstra, *voice_shape) > 0 and max(cepstra, voice_shape[1]) <= bands, shapes)
         return [
             *[(states,), (states, dimension), (states, dimension)],
             *[(states,), (states, bands), (states, bands), (states, cepstra), (states, 2 * cepstra)],
@@ -87,9 +85,8 @@ class CleanModel:
     def get_arrays(self) -> dict[str, Array]:
         """By their names in the model file."""
         parts: dict[str, Any] = {"gmm": self.gmm, "hmm": self.hmm, "voice": self.voice, "network": self.refiner}
-        arrays = {
-            f"{name}.{field}": array for name, part in parts.items() if part for field, array in part._asdict().items()
-        }
+        fields = {name: part._asdict() for name, part in parts.items() if part}
+        arrays = {f"{name}.{field}": array for name in fields for field, array in fields[name].items()}
         return {**arrays, "phase_variance": self.phase_variance}
 
     def get_network(self) -> Network:

@@ -11,9 +11,7 @@ from gvts.jit import compile_kernel
 class Domain:
     def __init__(self, band_count: int, cepstrum_count: int | None = None) -> None:
         self._is_cepstral = cepstrum_count is not None
-        self.basis = (
-            build_dct_matrix(cepstrum_count, band_count) if cepstrum_count else np.eye(band_count, dtype=np.float32)
-        )
+        self.basis = build_dct_matrix(cepstrum_count, band_count) if cepstrum_count else np.eye(band_count, dtype=F)
         angles = np.outer(np.arange(2 * len(self.basis) - 1), np.arange(band_count) + 0.5) * np.pi / band_count
         self._cosines = (np.cos(angles) / band_count).astype(np.float32)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.errors import require
+from gvts.errors import GvtsError, require
 
 FORMAT_VERSION = 5
 MAX_BYTES = 1 << 28
@@ -39,13 +39,9 @@ def unpack_model_file(content: bytes) -> ModelFile:
         is_uncompressed = all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist())
         require(is_uncompressed, "not a gvts model: the zip file is compressed")
         header = json.loads(archive.read(_HEADER_NAME))
-        require(
-            header["version"] <= FORMAT_VERSION,
-            f"model format {header['version']} is newer than this gvts ({FORMAT_VERSION}); upgrade gvts",
-        )
+        if (version := header["version"]) > FORMAT_VERSION:
+            raise GvtsError(f"model format {version} is newer than this gvts ({FORMAT_VERSION}); upgrade gvts")
         require(len(header["shapes"]) <= 32, f"not a gvts model: it has {len(header['shapes'])} arrays")
-        arrays = {
-            name: np.frombuffer(archive.read(name), "<f4").reshape(shape).astype(np.float32)
-            for name, shape in header["shapes"].items()
-        }
+        values = {name: np.frombuffer(archive.read(name), "<f4").astype(np.float32) for name in header["shapes"]}
+        arrays = {name: values[name].reshape(shape) for name, shape in header["shapes"].items()}
         return ModelFile(header, arrays, archive.read(_GRAPH_NAME) if "network" in header else b"")

@@ -57,17 +57,15 @@ def _check_model(model: dict[int, list[Any]]) -> None:
     (graph,) = map(_parse_fields, model[_MODEL_GRAPH])
     require(len(graph[_GRAPH_NODE]) <= _MAX_NODES, f"the graph has more than {_MAX_NODES} nodes")
     require(len(graph[_GRAPH_INPUT]) <= _MAX_INPUTS, f"the graph has more than {_MAX_INPUTS} inputs")
-    require(
-        not model[_MODEL_FUNCTION] and not graph[_GRAPH_SPARSE_INITIALIZER], "the graph has functions or sparse tensors"
-    )
+    if model[_MODEL_FUNCTION] or graph[_GRAPH_SPARSE_INITIALIZER]:
+        raise GvtsError("the graph has functions or sparse tensors")
     counts = Counter[bytes]()
     for node in map(_parse_fields, graph[_GRAPH_NODE]):
         (operator,) = node[_NODE_OPERATOR]
         is_dense = not any(_parse_fields(attribute)[_ATTRIBUTE_SPARSE_TENSOR] for attribute in node[_NODE_ATTRIBUTE])
-        is_allowed = operator in _OPERATORS and is_dense and not any(node[_NODE_DOMAIN])
-        require(
-            is_allowed, f"the graph uses the operator {operator.decode(errors='replace')}, which gvts networks do not"
-        )
+        if operator not in _OPERATORS or not is_dense or any(node[_NODE_DOMAIN]):
+            name = operator.decode(errors="replace")
+            raise GvtsError(f"the graph uses the operator {name}, which gvts networks do not")
         counts[operator] += 1
     product_count = counts[b"MatMul"] + counts[b"MatMulInteger"]
     require(product_count <= _MAX_MATRIX_PRODUCTS, f"the graph has more than {_MAX_MATRIX_PRODUCTS} matrix products")
@@ -76,6 +74,5 @@ def _check_model(model: dict[int, list[Any]]) -> None:
 
 
 def check_tensor_shape(shape: list[int]) -> None:
-    require(
-        math.prod(shape) <= _MAX_TENSOR_SIZE, f"the graph has a tensor of shape {shape}, past {_MAX_TENSOR_SIZE} values"
-    )
+    if math.prod(shape) > _MAX_TENSOR_SIZE:
+        raise GvtsError(f"the graph has a tensor of shape {shape}, past {_MAX_TENSOR_SIZE} values")

@@ -7,13 +7,13 @@ Nakatani and Kinoshita, 2019). The steering vector is estimated again for each b
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.multichannel.covariance import TINY, conjugate_transpose, load_diagonal, normalise_trace
 from gvts.multichannel.stft import compute_power
 
 _BLOCK_FRAMES = 32  # Half a second
 _MEMORY_BLOCKS = 4  # The time constant of the speech covariance, in both directions
 _LOADING = 1e-4
 _POWER_ITERATIONS = 3
+_TINY = np.float32(1e-20)
 
 
 def apply_mvdr(spectra: Array, mask: Array, variances: Array, reference: int) -> Array:
@@ -57,4 +57,21 @@ def compute_filters(speech_covariances: Array, noise_covariance: Array, referenc
     response = (conjugate_transpose(filters) @ steering).real
     amplitude = np.sqrt(compute_power(steering).mean(axis=2, keepdims=True))
     at_reference = steering[:, :, reference, None]
-    return filters * (amplitude / response) * at_reference.conj() / (np.abs(at_reference) + TINY)
+    return filters * (amplitude / response) * at_reference.conj() / (np.abs(at_reference) + _TINY)
+
+
+def conjugate_transpose(matrices: Array) -> Array:
+    return matrices.conj().swapaxes(-1, -2)
+
+
+def normalise_trace(covariances: Array) -> Array:
+    """Scale each matrix so that the mean of its diagonal is 1."""
+    mean_power = np.einsum("...ii->...", covariances).real / covariances.shape[-1]
+    return covariances / (mean_power[..., None, None] + _TINY)
+
+
+def load_diagonal(covariances: Array, fraction: float) -> Array:
+    """Add that fraction of the mean of the diagonal, which makes identical or silent channels invertible."""
+    size = covariances.shape[-1]
+    loading = fraction * np.einsum("...ii->...", covariances).real / size + _TINY
+    return covariances + loading[..., None, None] * np.eye(size, dtype=np.float32)

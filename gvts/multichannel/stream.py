@@ -8,7 +8,7 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.gains.segmented_stream import SegmentedStream, add_gaps
-from gvts.errors import require
+from gvts.errors import GvtsError, require
 from gvts.features.validation import validate_samples
 from gvts.model.clean_model import CleanModel
 from gvts.multichannel.beamformer import beamform_utterance
@@ -23,28 +23,19 @@ class ArrayStream:
     """Each of `spans` (sample indices) is beamformed separately, as each may have another talker."""
 
     def __init__(
-        self,
-        model: CleanModel,
-        rate: float,
-        shape: tuple[int, ...],
-        reference_channel: int = -1,
-        spans: Iterable[range] = (),
+        self, model: CleanModel, rate: float, shape: tuple[int, ...], reference: int = -1, spans: Iterable[range] = ()
     ) -> None:
         """`shape` is that of the whole recording, (samples, channels)."""
         sample_count, channel_count = shape
         require(channel_count > 1, "the audio has one channel, and beamforming needs at least two; see gvts enhance")
-        require(
-            channel_count <= MAX_CHANNELS,
-            f"{channel_count} channels are past the limit of {MAX_CHANNELS}; the shape is (samples, channels)",
-        )
+        excess = f"{channel_count} channels are past the limit of {MAX_CHANNELS}"
+        require(channel_count <= MAX_CHANNELS, f"{excess}; the shape is (samples, channels)")
         require(round(rate) in SAMPLE_RATES, f"the sample rate is {rate:g} Hz, expected 8000 to 96000")
-        require(
-            reference_channel in range(-1, channel_count),
-            f"--reference-channel is {reference_channel}, expected -1 to {channel_count - 1}",
-        )
+        if reference not in range(-1, channel_count):
+            raise GvtsError(f"--reference-channel is {reference}, expected -1 to {channel_count - 1}")
         self._network = model.get_network()
         self._rate = rate
-        self._stated_reference = self._reference = reference_channel
+        self._stated_reference = self._reference = reference
         self._channel_count = channel_count
         self._excluded_sizes: Counter[int] = Counter()  # In samples, by channel
         self._total_size = self._shared_size = 0
@@ -59,11 +50,10 @@ class ArrayStream:
         output = self._pieces.process(samples, is_last)[:, None]
         # One such channel is a microphone that works beside one that has failed.
         is_array = len(self._channels_with_own_speech) < 2 or 2 * self._shared_size > self._total_size
-        require(
-            is_array or not is_last,
-            f"channels {' and '.join(map(str, sorted(self._channels_with_own_speech)))} have different speech, as the "
-            "sides of a call do, so they are not an array; gvts enhance cleans each channel separately",
-        )
+        if is_last and not is_array:
+            channels = " and ".join(map(str, sorted(self._channels_with_own_speech)))
+            cause = f"channels {channels} have different speech, as the sides of a call do, so they are not an array"
+            raise GvtsError(f"{cause}; gvts enhance cleans each channel separately")
         return output
 
     def list_warnings(self) -> list[str]:

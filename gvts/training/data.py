@@ -33,11 +33,8 @@ def _compress_to_int16(samples: Array) -> Array:
 def _split_recording(samples: Array, states: Array) -> list[tuple[Array, Array]]:
     count = max(math.ceil(len(samples) / (MAX_CHUNK_SECONDS * RATE)), 1)
     pieces = zip(np.array_split(samples, count), np.array_split(states, count), strict=True)
-    return [
-        (_compress_to_int16(piece), labels)
-        for piece, labels in pieces
-        if len(piece) >= _MIN_SECONDS * RATE and piece.max() > piece.min()
-    ]
+    usable = ((piece, labels) for piece, labels in pieces if len(piece) >= _MIN_SECONDS * RATE)
+    return [(_compress_to_int16(piece), labels) for piece, labels in usable if piece.max() > piece.min()]
 
 
 class TrainingData:
@@ -52,9 +49,8 @@ class TrainingData:
     def add_speech(self, samples: Array, rate: float, alignment: Array | None = None) -> None:
         """An alignment has a state for each frame, at any steady rate."""
         self._nyquist = max(self._nyquist, rate / 2)
-        for piece in _split_recording(
-            _resample_to_16_khz(samples, rate), np.empty(0, int) if alignment is None else alignment
-        ):
+        states = np.empty(0, int) if alignment is None else alignment
+        for piece in _split_recording(_resample_to_16_khz(samples, rate), states):
             self._speech.add_item(piece, len(piece[0]))
 
     def add_noise(self, samples: Array, rate: float) -> None:
@@ -70,11 +66,8 @@ class TrainingData:
 
     def get_sources(self, min_seconds: float = MIN_SPEECH_SECONDS) -> SimulationSources:
         seconds = self._speech.size / RATE
-        require(
-            seconds >= min_seconds,
-            f"{seconds:.0f} s of speech are too few for the network, which needs {min_seconds}; "
-            "train-gmm does without it",
-        )
+        shortage = f"{seconds:.0f} s of speech are too few for the network, which needs {min_seconds}"
+        require(seconds >= min_seconds, f"{shortage}; train-gmm does without it")
         speech = [samples for samples, _ in self._speech.get_items()]
         return SimulationSources(speech, self._noises.get_items(), self._rooms.get_items(), self._nyquist)
 

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import torch
 
-from gvts.errors import require
+from gvts.errors import GvtsError, require
 from gvts.model.clean_model import ModelReference
 from gvts.model.network import Network
+from gvts.progress import Report
 from gvts.resolution import resolve_model_and_name
 from gvts.training.batches import ANALYSIS
 from gvts.training.data import TrainingData
 from gvts.training.graph import export_network, restore_network
 from gvts.training.hardware import select_device
-from gvts.training.loop import Report, Trainer
+from gvts.training.loop import Trainer
 from gvts.training.network import HEADS, GainNetwork, convert_to_causal
 from gvts.training.options import GROUP, NetworkOptions
 
@@ -35,17 +36,14 @@ class NetworkFitter:
         self._start = None if width else resolve_model_and_name(start, options.live and not start)[0].network
         require(width or self._start, "the model to start from has no network")
         group = self._start.group if self._start else options.network_group
-        require(
-            group == GROUP or not options.live, f"--live needs {GROUP} frames in a step for its latency, not {group}"
-        )
+        if options.live and group != GROUP:
+            raise GvtsError(f"--live needs {GROUP} frames in a step for its latency, not {group}")
         self._options = options
         self._seed = seed
         self.data = TrainingData(options.num_hours, seed)
 
-    def fit(
-        self, checkpoint: Path | None, report: Report, save_snapshot: Callable[[int, Network], None] | None
-    ) -> Network:
-        """`save_snapshot` gets the step and a network with float weights, after each quarter of the run."""
+    def fit(self, checkpoint: Path | None, report: Report, save: Callable[[int, Network], None] | None) -> Network:
+        """`save` gets the step and a network with float weights, after each quarter of the run."""
         options = self._options
         data = self.data
         snapshot_count = 0
@@ -54,9 +52,9 @@ class NetworkFitter:
             network, lr_scale = self._create_network()
             trainer = Trainer(network, data.get_sources(), data.get_aligned_speech(), options, self._seed, lr_scale)
             for step in trainer.run(checkpoint, report):
-                if save_snapshot and (due_count := step * _SNAPSHOT_COUNT // options.num_steps) > snapshot_count:
+                if save and (due_count := step * _SNAPSHOT_COUNT // options.num_steps) > snapshot_count:
                     snapshot_count = due_count
-                    save_snapshot(step, export_network(network, keep_floats=True))
+                    save(step, export_network(network, keep_floats=True))
         return export_network(network)
 
     def _create_network(self) -> tuple[GainNetwork, float]:

@@ -1,13 +1,13 @@
 """Training a diagonal GMM by EM."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from gvts.arrays import Array
 from gvts.model.gmm import VARIANCE_FLOOR, DiagonalGmm, append_squares
 from gvts.model.posteriors import convert_to_posteriors
+from gvts.progress import Report
 
 _CHUNK = 256  # Frames whose posteriors fit the CPU cache
 _MIN_OCCUPANCY = 2
@@ -15,7 +15,7 @@ _BATCH_OCCUPANCY = 100  # The minimum number of frames in a batch, for each comp
 
 
 def train_diagonal_gmm(
-    frames: Array, components: int, iterations: int, rng: np.random.Generator, report: Callable[[str], None]
+    frames: Array, components: int, iterations: int, rng: np.random.Generator, report: Report
 ) -> DiagonalGmm:
     """Start with a few components and split the widest over the first half of the iterations.
 

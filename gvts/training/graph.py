@@ -85,13 +85,8 @@ def export_network(trained: GainNetwork, keep_floats: bool = False) -> Network:
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
-    return Network(
-        model.SerializeToString(),
-        ANALYSIS,
-        group,
-        group * LAG if network.live else None,
-        **NETWORK_DEFAULTS,
-    )
+    lag = group * LAG if network.live else None
+    return Network(model.SerializeToString(), ANALYSIS, group, lag, **NETWORK_DEFAULTS)
 
 
 def restore_network(stored: Network) -> GainNetwork:

@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from gvts.arrays import Array
 from gvts.cpus import count_cpus
 from gvts.errors import require
 from gvts.files.outputs import write_file
+from gvts.progress import Report
 from gvts.training.batches import TrainingBatch, simulate_batches
 from gvts.training.hardware import select_device
 from gvts.training.network import GainNetwork
@@ -24,7 +25,6 @@ from gvts.training.options import NetworkOptions
 from gvts.training.simulation.rng import SimulationRng
 from gvts.training.simulation.scenes import SimulationSources
 
-type Report = Callable[[str], None]
 _CHECKPOINT_VERSION = 3
 
 
@@ -91,24 +91,21 @@ class Trainer:
             arrays = simulate_batches(self._sources, self._seed, step, range(self._options.num_batches))
             return torch.utils.data.default_convert(arrays)  # Tensors pass through shared memory.
 
-        worker_count = self._options.num_threads or max(count_cpus() - 1, 1)
+        workers = self._options.num_threads or max(count_cpus() - 1, 1)
         # Forked workers share the speech, where others would each receive a copy.
-        return iter(
-            DataLoader(steps, None, num_workers=worker_count, collate_fn=simulate_step, multiprocessing_context="fork")
-        )
+        loader = DataLoader(steps, None, num_workers=workers, collate_fn=simulate_step, multiprocessing_context="fork")
+        return iter(loader)
 
     def _compute_loss(self, batch: TrainingBatch) -> Tensor:
-        loss: Tensor = self._objective(self._network.compute_gains, batch)
-        return loss
+        return self._objective(self._network.compute_gains, batch)
 
     def _compute_fingerprint(self) -> str:
         """A checksum of all inputs of the run, but for those that do not change its result."""
         starts = [weights.detach().cpu().numpy() for weights in self._network.parameters()]
         # Resampling and initialisation round differently on other CPUs, so arrays are compared by shape and level.
-        arrays = [
-            ([array.shape for array in kind], f"{sum(abs(array).mean(dtype=float) for array in kind):.4g}")
-            for kind in (*self._sources[:3], starts)
-        ]
+        kinds = *self._sources[:3], starts
+        levels = [f"{sum(abs(array).mean(dtype=float) for array in kind):.4g}" for kind in kinds]
+        arrays = [([array.shape for array in kind], level) for kind, level in zip(kinds, levels, strict=True)]
         alignments = [zlib.crc32(states.tobytes()) for _, states in self._aligned]
         options = replace(self._options, device="auto", num_threads=0)
         return str(zlib.crc32(str((_CHECKPOINT_VERSION, options, self._seed, arrays, alignments)).encode()))

@@ -1,6 +1,5 @@
 """Training a whole model, for both the command and the library."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,12 +8,13 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.vts.phase import compute_phase_variance, draw_white_noise_pair
-from gvts.errors import require, require_extra
+from gvts.errors import GvtsError, require_extra
 from gvts.features.band_frames import BandFrames, analyse_audio, split_into_chunks
 from gvts.features.genlog import apply_genlog
 from gvts.features.settings import GmfccSettings
 from gvts.model.clean_model import CleanModel, ModelReference, build_domain
 from gvts.model.network import Network
+from gvts.progress import Report
 from gvts.training.gmm import train_diagonal_gmm
 from gvts.training.options import GmmOptions, NetworkOptions
 from gvts.training.sampling import ReservoirSampler
@@ -31,9 +31,7 @@ _PHASE_FRAMES = 1000
 class ModelTrainer:
     """Collects a bounded sample of the utterances that are added, and then trains on it."""
 
-    def __init__(
-        self, settings: GmfccSettings, options: GmmOptions, report: Callable[[str], None] = lambda _: None
-    ) -> None:
+    def __init__(self, settings: GmfccSettings, options: GmmOptions, report: Report = lambda _: None) -> None:
         self._settings = settings
         self._options = options
         self._report = report
@@ -71,10 +69,8 @@ class ModelTrainer:
         speech = self._sampler.get_items()
         count = self._sampler.size
         min_count = MIN_FRAMES_PER_COMPONENT * max(options.num_gauss, 10)
-        require(
-            count >= min_count,
-            f"{count} frames are too few for --num-gauss={options.num_gauss}, which needs {min_count}",
-        )
+        if count < min_count:
+            raise GvtsError(f"{count} frames are too few for --num-gauss={options.num_gauss}, which needs {min_count}")
         frames = apply_genlog(np.vstack(speech), settings.alpha) @ build_domain(options.domain, settings).basis.T
         gmm = train_diagonal_gmm(frames, options.num_gauss, options.num_iters, rng, self._make_reporter("GMM"))
         del frames
@@ -92,5 +88,5 @@ class ModelTrainer:
 
         return build_model(self._fitter.fit(checkpoint, self._report, save_snapshot if snapshots else None))
 
-    def _make_reporter(self, part: str) -> Callable[[str], None]:
+    def _make_reporter(self, part: str) -> Report:
         return lambda text: self._report(f"{part}, {text}")

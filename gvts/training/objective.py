@@ -39,9 +39,8 @@ class Objective(nn.Module):
         self.teacher = Teacher(states) if states else None
         self.register_buffer("dither", torch.tensor(compute_dither_spectrum()))
         self.register_buffer("filters", torch.tensor(build_mel_filters(ANALYSIS).T))
-        self.register_buffer(
-            "interpolation", torch.tensor(build_interpolation_matrix(ANALYSIS, compute_bin_frequencies(ANALYSIS)))
-        )
+        interpolation = build_interpolation_matrix(ANALYSIS, compute_bin_frequencies(ANALYSIS))
+        self.register_buffer("interpolation", torch.tensor(interpolation))
 
     def _compute_log_bands(self, spectra: Tensor) -> Tensor:
         return torch.log(spectra @ self.filters + 1e-6)
@@ -56,9 +55,8 @@ class Objective(nn.Module):
         predicted = self.mfcc(enhanced)
         target = self.mfcc(clean)
         # Only this term depends on a constant gain, which matters for audio and for recognisers without CMN.
-        level = torch.maximum(
-            compute_speech_mean(dry_bands, dry_bands), compute_speech_mean(dry_bands, noisy_bands) - _MAX_LEVEL_DROP
-        )
+        min_level = compute_speech_mean(dry_bands, noisy_bands) - _MAX_LEVEL_DROP
+        level = torch.maximum(compute_speech_mean(dry_bands, dry_bands), min_level)
         losses = {
             "cepstra": _compute_huber_loss(predicted, target),
             "bands": _compute_huber_loss(_subtract_mean(bands), _subtract_mean(self._compute_log_bands(clean))),

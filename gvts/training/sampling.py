@@ -16,8 +16,8 @@ class ReservoirSampler[Item]:
 
     def add_item(self, item: Item, size: int) -> None:
         heapq.heappush(self._heap, (self._rng.random(), self._item_count, size, item))
-        self._item_count = self._item_count + 1
-        self.size = self.size + size
+        self._item_count += 1
+        self.size += size
         while self.size - self._heap[0][2] >= self._limit:
             self.size -= heapq.heappop(self._heap)[2]
 

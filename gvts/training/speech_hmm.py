@@ -1,7 +1,5 @@
 """Training the ergodic HMM of `--method=hmm`."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gvts.arrays import Array
@@ -12,6 +10,7 @@ from gvts.features.settings import BandSettings
 from gvts.model.clean_model import SpeechHmm
 from gvts.model.gmm import DiagonalGmm, append_squares
 from gvts.model.posteriors import convert_to_posteriors
+from gvts.progress import Report
 from gvts.training.gmm import train_diagonal_gmm
 
 _MAX_CEPSTRA = 20  # More than a recogniser uses, as spectral detail separates speech from noise.
@@ -22,44 +21,34 @@ _VTLN_ITERATIONS = 6
 
 
 def train_speech_hmm(
-    utterances: list[Array], states: int, iterations: int, rng: np.random.Generator, report: Callable[[str], None]
+    utterances: list[Array], states: int, iterations: int, rng: np.random.Generator, report: Report
 ) -> SpeechHmm:
     """Fit a GMM, then count which of its components follow which."""
     levels = [compute_speech_level(log_bands) for log_bands in utterances]
     bands = utterances[0].shape[1]
     basis = build_dct_matrix(min(_MAX_CEPSTRA, bands), bands)
-    features = [
-        append_deltas((log_bands - level) @ basis.T) for log_bands, level in zip(utterances, levels, strict=True)
-    ]
+    levelled = [log_bands - level for log_bands, level in zip(utterances, levels, strict=True)]
+    features = [append_deltas(log_bands @ basis.T) for log_bands in levelled]
     gmm = train_diagonal_gmm(np.vstack(features), states, iterations, rng, report)
 
     parameters = gmm.compute_natural_parameters()
     moments = np.zeros((states, 2 * bands + 1))
     pair_counts = np.full((states, states), _TRANSITION_PSEUDOCOUNT)
-    for log_bands, level, frames in zip(utterances, levels, features, strict=True):
+    for log_bands, frames in zip(levelled, features, strict=True):
         posteriors = append_squares(frames) @ parameters
         convert_to_posteriors(posteriors)
-        moments += posteriors.T @ append_squares(log_bands - level)
+        moments += posteriors.T @ append_squares(log_bands)
         pair_counts += posteriors[:-1].T @ posteriors[1:]
     means, squares = np.hsplit(moments[:, 1:] / moments[:, :1], 2)
-    parts = (
-        gmm.weights,
-        means,
-        np.maximum(squares - means**2, 0.01),
-        gmm.means[:, len(basis) :],
-        gmm.variances,
-        pair_counts / pair_counts.sum(axis=1, keepdims=True),
-        np.mean(levels, keepdims=True),
-    )
+    band_moments = means, np.maximum(squares - means**2, 0.01)
+    transitions = pair_counts / pair_counts.sum(axis=1, keepdims=True)
+    level = np.mean(levels, keepdims=True)
+    parts = gmm.weights, *band_moments, gmm.means[:, len(basis) :], gmm.variances, transitions, level
     return SpeechHmm(*(part.astype(np.float32) for part in parts))
 
 
 def train_vtln_gmm(
-    speech: list[Array],
-    settings: BandSettings,
-    max_components: int,
-    rng: np.random.Generator,
-    report: Callable[[str], None],
+    speech: list[Array], settings: BandSettings, max_components: int, rng: np.random.Generator, report: Report
 ) -> DiagonalGmm:
     """It is trained twice, the second time on speech that the first has normalised."""
     dct = build_dct_matrix(min(_VTLN_CEPSTRA, settings.num_mel_bins), settings.num_mel_bins)

@@ -3,7 +3,7 @@
 import io
 import math
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from gvts.arrays import Array
 from gvts.errors import GvtsError
+from gvts.progress import Report
 from gvts.training.context import NonCausalContext
 from gvts.training.hardware import enable_autocast, select_device
 from gvts.training.optimisation import OptimisationLoop
@@ -47,14 +48,11 @@ class Tdnn(nn.Module):
         steps = (frames / self.deviation).unflatten(1, (-1, _GROUP)).flatten(2)
         hidden = self.from_frames(NonCausalContext().stack_taps(steps, 1))
         for layer, (norm, taps, dilation) in enumerate(zip(self.norms, self.taps, _DILATIONS, strict=True)):
-            active = (
-                norm(hidden).relu()
-                if dropout_mask is None
-                else norm(hidden).relu() * dropout_mask[layer].to(hidden.dtype)
-            )
+            active = norm(hidden).relu()
+            if dropout_mask is not None:
+                active = active * dropout_mask[layer].to(hidden.dtype)
             hidden = hidden + taps(NonCausalContext().stack_taps(active, dilation))
-        logits: Tensor = self.output(self.to_frames(hidden).unflatten(2, (_GROUP, -1)).flatten(1, 2))
-        return logits
+        return self.output(self.to_frames(hidden).unflatten(2, (_GROUP, -1)).flatten(1, 2))
 
     def compute_likelihoods(self, features: Array) -> Array:
         """Log posteriors over priors, shape (frames, states)."""
@@ -95,7 +93,7 @@ def train_tdnn(
     width: int,
     steps: int,
     seed: int,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Tdnn:
     """By cross-entropy. `aligned` has features, and a state for each of their frames."""
     device = select_device()

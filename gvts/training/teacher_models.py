@@ -1,6 +1,6 @@
 """Two teacher models, which approximate a recogniser that was trained on clean speech. Each classifies MFCC frames."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -11,10 +11,12 @@ from gvts.arrays import Array
 from gvts.features.cepstra import build_dct_matrix
 from gvts.features.mel import build_mel_filters
 from gvts.features.settings import MfccSettings
+from gvts.progress import Report
 from gvts.training.batches import compute_power_spectrum
 from gvts.training.gmm import train_diagonal_gmm
 from gvts.training.hardware import enable_autocast
-from gvts.training.simulation.rng import SimulationRng, perturb_speed
+from gvts.training.simulation.rng import SimulationRng
+from gvts.training.simulation.signals import perturb_speed
 from gvts.training.simulation.voices import SPEEDS
 
 # Neighbouring frames have similar labels. An even stride would train only one of the two frames of a step.
@@ -63,10 +65,8 @@ class Mfcc(nn.Module):
 
 
 def _extract_perturbed_features(speech: Iterable[Array], mfcc: Mfcc, rng: SimulationRng) -> Iterable[Tensor]:
-    return (
-        mfcc.extract_features(perturb_speed(samples.astype(np.float32), rng.draw_log_uniform(*SPEEDS)))
-        for samples in speech
-    )
+    for samples in speech:
+        yield mfcc.extract_features(perturb_speed(samples.astype(np.float32), rng.draw_log_uniform(*SPEEDS)))
 
 
 class Gmm(nn.Module):
@@ -80,7 +80,7 @@ class Gmm(nn.Module):
         for name in ("label_parameters", "prediction_parameters"):
             self.register_buffer(name, torch.zeros(2 * _COLUMNS + 1, _COMPONENTS))
 
-    def fit(self, speech: Sequence[Array], mfcc: Mfcc, rng: SimulationRng, report: Callable[[str], None]) -> None:
+    def fit(self, speech: Sequence[Array], mfcc: Mfcc, rng: SimulationRng, report: Report) -> None:
         """This also sets the scale of `mfcc`."""
         stride = 1 + sum(map(len, speech)) // (_MFCC.shift * _GMM_FRAMES)
         frames = torch.cat([features[::stride].clone() for features in _extract_perturbed_features(speech, mfcc, rng)])
@@ -98,9 +98,8 @@ class Gmm(nn.Module):
             subsampled = features[:, ::STRIDE]
             return torch.cat([subsampled, subsampled * subsampled], 2) @ parameters[1:] + parameters[0]
 
-        return _compute_cross_entropy(
-            compute_scores(predicted, self.prediction_parameters), compute_scores(clean, self.label_parameters)
-        )
+        predictions = compute_scores(predicted, self.prediction_parameters)
+        return _compute_cross_entropy(predictions, compute_scores(clean, self.label_parameters))
 
 
 class _Splice(nn.Module):
@@ -128,9 +127,7 @@ class Teacher(nn.Module):
             *(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width // 2), nn.Linear(width // 2, states)),
         )
 
-    def fit(
-        self, aligned: Sequence[tuple[Array, Array]], mfcc: Mfcc, rng: SimulationRng, report: Callable[[str], None]
-    ) -> None:
+    def fit(self, aligned: Sequence[tuple[Array, Array]], mfcc: Mfcc, rng: SimulationRng, report: Report) -> None:
         """`aligned` has samples, and a state for each of their frames."""
         speech, alignments = zip(*_TEACHER_COPIES * list(aligned), strict=True)
         feature_matrices = list(_extract_perturbed_features(speech, mfcc, rng))
@@ -145,9 +142,8 @@ class Teacher(nn.Module):
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1 - step / steps))
         for step in range(1, steps + 1):
             indices = (torch.randint(len(frames), (_TEACHER_BATCH, 1)) + torch.arange(_TEACHER_FRAMES)) % len(frames)
-            loss = functional.cross_entropy(
-                self._compute_logits(frames[indices]).flatten(0, 1), labels[indices[:, ::STRIDE]].flatten()
-            )
+            logits = self._compute_logits(frames[indices])
+            loss = functional.cross_entropy(logits.flatten(0, 1), labels[indices[:, ::STRIDE]].flatten())
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -161,8 +157,7 @@ class Teacher(nn.Module):
 
     def _compute_logits(self, features: Tensor) -> Tensor:
         with enable_autocast(features.device):
-            scores: Tensor = self.layers(features)
-        return scores.float()
+            return self.layers(features).float()
 
 
 def _compute_cross_entropy(predictions: Tensor, labels: Tensor) -> Tensor:

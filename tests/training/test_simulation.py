@@ -5,7 +5,8 @@ import pytest
 from scipy import signal
 
 from gvts.training.simulation import channels, devices, noise, scenes, voices
-from gvts.training.simulation.rng import SimulationRng, compute_active_rms, perturb_speed
+from gvts.training.simulation.rng import SimulationRng
+from gvts.training.simulation.signals import compute_active_rms, perturb_speed
 
 
 def enable_only_events(monkeypatch, *events):

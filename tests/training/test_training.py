@@ -16,10 +16,7 @@ from gvts.model.clean_model import load_shipped_model
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")
 
-from gvts.enhancers.network import (
-    ChunkedInference,
-    StreamingInference,
-)
+from gvts.enhancers.network import ChunkedInference, StreamingInference
 from gvts.model.network import Network
 from gvts.training import graph, hardware, loop, optimisation, teacher_models
 from gvts.training.batches import ANALYSIS

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -45,16 +45,13 @@ class _BatchWriter:
     def may_overwrite(self, target: Path) -> bool:
         return self._job.options.overwrite or self.journal.is_own(target)
 
-    def write(
-        self, load: Callable[[], AudioBlocks], source: FileName, target: Path, segments: Sequence[Segment]
-    ) -> Path:
+    def write(self, load: Callable[[], AudioBlocks], source: FileName, target: Path, segments: list[Segment]) -> Path:
         sources = self._job.list_sources(source)
         source_stamp = (file_stamp := "".join(map(get_file_stamp, sources))) and f"{source} {file_stamp} {segments}"
         if not self.journal.is_current(target, source_stamp):
             with Outputs(inputs=[*sources, *self._job.inputs]) as outputs:
-                self._job.write(
-                    self._job.process(target, load(), segments), target, outputs, self.may_overwrite(target)
-                )
+                audio = self._job.process(target, load(), segments)
+                self._job.write(audio, target, outputs, self.may_overwrite(target))
             self.journal.record(target, source_stamp)
         return target.absolute()
 
@@ -71,7 +68,7 @@ def process_table(job: AudioJob[Any], source: str, target: str) -> None:
     writer.require_new_directory()
 
     def write_utterance(key: str, audio: Audio) -> None:
-        writer.write(partial(AudioBlocks.from_audio, audio), "", Path(target, f"{convert_to_file_stem(key)}.wav"), ())
+        writer.write(partial(AudioBlocks.from_audio, audio), "", Path(target, f"{convert_to_file_stem(key)}.wav"), [])
 
     make_directory_like(Path(target), Path(Specifier.parse(source).name).parent)
     with writer.journal:
@@ -145,7 +142,7 @@ def process_directory(job: AudioJob[Any], source: str, target: str) -> None:
         return audio
 
     def write_file(_: str, path: Path) -> Path:
-        return writer.write(partial(load_and_make_parents, path), path, targets[path], ())
+        return writer.write(partial(load_and_make_parents, path), path, targets[path], [])
 
     make_directory_like(Path(target), Path(source))
     with writer.journal:

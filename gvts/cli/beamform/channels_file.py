@@ -18,9 +18,8 @@ def beamform_listed_recordings(job: BeamformJob, source: str, target: str) -> No
     require(Path(source).is_dir(), f"{source} is not a directory; for absolute paths in --channels-file, give /")
     require(options.part <= options.part_count, f"--part={options.part} is past --part-count={options.part_count}")
     require("%s" in options.output_name, f"--output-name={options.output_name} has no %s")
-    inputs = {
-        key: [Path(source, name) for name in split_fields(rest)] for key, rest in read_pairs(options.channels_file)
-    }
+    lines = read_pairs(options.channels_file)
+    inputs = {key: [Path(source, name) for name in split_fields(rest)] for key, rest in lines}
     require(inputs, f"{options.channels_file} is empty")
     targets = {key: _format_target(Path(target), options.output_name, key) for key in inputs}
     require(len(set(targets.values())) == len(targets), f"two lines of {options.channels_file} name the same output")

@@ -24,9 +24,7 @@ class BeamformOptions(JobOptions):
     reference_channel: int = make_option(
         -1, "The channel whose timing and level are kept, while it works; -1 selects the best", -1, MAX_CHANNELS - 1
     )
-    channel_suffixes: str = make_option(
-        "", "For a directory with a file for each channel: how their stems end, as in .CH1,.CH2"
-    )
+    channel_suffixes: str = make_option("", "For a directory: how the stem of each channel's file ends, as .CH1,.CH2")
     channels_file: str = make_option("", "BeamformIt's list of lines 'output input1 input2 ...', for two directories")
     output_name: str = make_option("%s", "For --channels-file: each output's path without .wav; %s is the first field")
     part: int = make_option(1, "For --channels-file: the part of its lines to process", 1, 100000)

@@ -3,7 +3,7 @@
 from gvts.cli.audio_jobs.modes import BATCH_MODES, Modes, select_mode
 from gvts.cli.beamform.channels_file import beamform_listed_recordings
 from gvts.cli.beamform.job import BeamformJob, BeamformOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require
 from gvts.files.outputs import Outputs
 from gvts.kaldi.config import CommandLine
@@ -24,25 +24,21 @@ _MODES: Modes = BATCH_MODES | {
 }
 
 
+@define_tool("<input>... <output>", BeamformOptions)
 def run(line: CommandLine) -> None:
+    """Example: array.wav clean.wav
+
+    array.wav clean.wav                           a file with several channels
+    a.CH1.wav a.CH2.wav clean.wav                 a file for each channel
+    arrays/ clean/                                each audio file in a directory
+    --channel-suffixes=.CH1,.CH2 arrays/ clean/   a directory with a file for each channel
+    --channels-file=channels arrays/ clean/       the files that BeamformIt's channels file lists
+    data/test data/test_clean                     a Kaldi data directory, to a new one
+    scp:wav.scp ark:-                             a table, to a wave archive or to a new directory
+    """
     function = select_mode(line, _MODES)
     if len(line.arguments) > 2:
         require(function is beamform_files, "several inputs must be files, one for each channel")
         # A pattern such as *.CH?.wav with no output after it would name a channel's file as the output.
         require(not line.user_options.get("overwrite"), "--overwrite is for one input; delete the earlier output")
     function(BeamformJob(line), *line.arguments)
-
-
-TOOL = Tool(
-    run,
-    "<input>... <output>",
-    "array.wav clean.wav",
-    (BeamformOptions,),
-    "array.wav clean.wav                           a file with several channels\n"
-    "a.CH1.wav a.CH2.wav clean.wav                 a file for each channel\n"
-    "arrays/ clean/                                each audio file in a directory\n"
-    "--channel-suffixes=.CH1,.CH2 arrays/ clean/   a directory with a file for each channel\n"
-    "--channels-file=channels arrays/ clean/       the files that BeamformIt's channels file lists\n"
-    "data/test data/test_clean                     a Kaldi data directory, to a new one\n"
-    "scp:wav.scp ark:-                             a table, to a wave archive or to a new directory",
-)

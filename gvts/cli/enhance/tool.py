@@ -3,7 +3,7 @@
 from gvts.cli.audio_jobs.modes import BATCH_MODES, Modes, select_mode
 from gvts.cli.enhance import single
 from gvts.cli.enhance.job import EnhanceJob, EnhanceOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.kaldi.config import CommandLine
 from gvts.resolution import AUDIO_OPTION_GROUPS
 
@@ -13,18 +13,14 @@ _MODES: Modes = BATCH_MODES | {
 }
 
 
+@define_tool("<input> <output>", EnhanceOptions, *AUDIO_OPTION_GROUPS)
 def run(line: CommandLine) -> None:
+    """Example: noisy.wav clean.wav
+
+    noisy.wav clean.flac       a file; - is standard input or output, as WAV
+    noisy/ clean/              each audio file in a directory
+    data/test data/test_clean  a Kaldi data directory, to a new one
+    scp:wav.scp ark:-          a table, to a wave archive or to a new directory
+    --live - -                 raw 16-bit samples, as they arrive
+    """
     select_mode(line, _MODES)(EnhanceJob(line), *line.arguments)
-
-
-TOOL = Tool(
-    run,
-    "<input> <output>",
-    "noisy.wav clean.wav",
-    (EnhanceOptions, *AUDIO_OPTION_GROUPS),
-    "noisy.wav clean.flac       a file; - is standard input or output, as WAV\n"
-    "noisy/ clean/              each audio file in a directory\n"
-    "data/test data/test_clean  a Kaldi data directory, to a new one\n"
-    "scp:wav.scp ark:-          a table, to a wave archive or to a new directory\n"
-    "--live - -                 raw 16-bit samples, as they arrive",
-)

@@ -8,7 +8,7 @@ import numpy as np
 from gvts.arrays import Array
 from gvts.cli.entry_loop import EntryLoop
 from gvts.cli.reading import ReadOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require, require_extra
 from gvts.experiments.gmm_likelihoods import AcousticGmm
 from gvts.files.inputs import open_input
@@ -20,9 +20,7 @@ from gvts.options import Options, make_option
 
 @dataclass(frozen=True)
 class BackEndOptions(Options):
-    back_end: str = make_option(
-        "gmm", "Kaldi's GMM-HMM as text, or a model from `gvts recipe train-tdnn`", choices=("gmm", "tdnn")
-    )
+    back_end: str = make_option("gmm", "Kaldi's GMM-HMM as text, or a model from train-tdnn", choices=("gmm", "tdnn"))
 
 
 def _load_model(content: bytes, kind: str) -> tuple[Callable[[Array], Array], int]:
@@ -35,7 +33,9 @@ def _load_model(content: bytes, kind: str) -> tuple[Callable[[Array], Array], in
     return (network := Tdnn.from_bytes(content)).compute_likelihoods, network.columns
 
 
+@define_tool("<model> <feats-rspecifier> <likes-wspecifier>", BackEndOptions)
 def run(line: CommandLine) -> None:
+    """Example: 'gmm-copy --binary=false final.mdl - |' ark:feats.ark ark:-"""
     with open_input(line.arguments[0]) as stream:
         model, columns = _load_model(stream.read(), BackEndOptions.from_values(line.user_options).back_end)
 
@@ -49,11 +49,3 @@ def run(line: CommandLine) -> None:
         entries = read_matrices(Specifier.parse(line.arguments[1]))
         for key, likelihoods in EntryLoop(line.arguments[1], ReadOptions()).map(score, entries):
             writer.write(key, likelihoods)
-
-
-TOOL = Tool(
-    run,
-    "<model> <feats-rspecifier> <likes-wspecifier>",
-    "'gmm-copy --binary=false final.mdl - |' ark:feats.ark ark:-",
-    (BackEndOptions,),
-)

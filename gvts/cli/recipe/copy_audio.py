@@ -13,7 +13,7 @@ from gvts.audio.resampling import resample
 from gvts.audio.wav import encode_wav
 from gvts.cli.entry_loop import EntryLoop
 from gvts.cli.reading import ReadOptions, Recording, read_audio_entries, select_channel
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require
 from gvts.features.validation import validate_samples
 from gvts.files.outputs import Outputs
@@ -59,15 +59,11 @@ def _run_filter_command(command: str, recording: Recording) -> Recording:
     return Recording(samples if rate == recording.rate else resample(samples, rate, recording.rate), recording.rate)
 
 
+@define_tool("<wav-rspecifier> <wav-wspecifier>", FilterOptions, ReadOptions)
 def run(line: CommandLine) -> None:
+    """Example: '--through=sox {in} {out} highpass 200' scp:wav.scp ark:wav.ark
+
+    It writes 16-bit samples, by default of one channel. Audio that would clip is attenuated.
+    """
     command = FilterOptions.from_values(line.user_options).through.strip()
     write_audio(line, lambda recording: _run_filter_command(command, recording) if command else recording)
-
-
-TOOL = Tool(
-    run,
-    "<wav-rspecifier> <wav-wspecifier>",
-    "'--through=sox {in} {out} highpass 200' scp:wav.scp ark:wav.ark",
-    (FilterOptions, ReadOptions),
-    "It writes 16-bit samples, by default of one channel. Audio that would clip is attenuated.",
-)

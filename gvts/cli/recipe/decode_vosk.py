@@ -7,7 +7,7 @@ from gvts.audio.blocks import Audio
 from gvts.audio.scale import round_to_int16
 from gvts.cli.entry_loop import EntryLoop
 from gvts.cli.reading import ReadOptions, read_audio_entries, select_channel
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import GvtsError, require_extra
 from gvts.kaldi.config import CommandLine
 from gvts.kaldi.text import write_pairs
@@ -29,7 +29,9 @@ def transcribe_utterance(model: vosk.Model, options: ReadOptions, key: str, audi
     return " ".join(word for result in results for word in json.loads(result)["text"].split())
 
 
+@define_tool("<model-dir> <wav-rspecifier> <text-file>", ReadOptions)
 def run(line: CommandLine) -> None:
+    """Example: vosk-model scp:wav.scp hypotheses"""
     model_directory, source, target = line.arguments
     options = ReadOptions.from_values(line.user_options)
     try:
@@ -38,6 +40,3 @@ def run(line: CommandLine) -> None:
         raise GvtsError(f"Vosk cannot load {model_directory}: {error}") from None
     transcribe = partial(transcribe_utterance, model, options)
     write_pairs(target, dict(EntryLoop(source, options).map(transcribe, read_audio_entries(source, options))))
-
-
-TOOL = Tool(run, "<model-dir> <wav-rspecifier> <text-file>", "vosk-model scp:wav.scp hypotheses", (ReadOptions,))

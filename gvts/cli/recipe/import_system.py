@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from gvts.cli.tool import Tool
-from gvts.errors import require
+from gvts.cli.tool import define_tool
+from gvts.errors import GvtsError, require
 from gvts.experiments.pretrained import search
 from gvts.experiments.pretrained.acoustic_model import USE_OWN_SCRIPT, AcousticModel, read_model_info
 from gvts.experiments.pretrained.features import FeatureConfig, matches_stored_features, read_stored_dimension
@@ -68,10 +68,8 @@ def _import_kaldi_model(options: SystemOptions, writer: SystemWriter) -> Feature
 
     path = Path(options.feature_config or os.path.relpath(search.find_feature_config(model)))
     config = FeatureConfig(path, options.feature_type)
-    require(
-        model.accepts_dimension(config.dimension),
-        f"{config.path} gives {config.dimension} columns, which do not fit {model.path}; with pitch, {USE_OWN_SCRIPT}",
-    )
+    cause = f"{config.path} gives {config.dimension} columns, which do not fit {model.path}"
+    require(model.accepts_dimension(config.dimension), f"{cause}; with pitch, {USE_OWN_SCRIPT}")
     return config
 
 
@@ -98,15 +96,15 @@ def _can_use_stored_features(data: Path, config: FeatureConfig, options: SystemO
     fits_dimension = 0 < extra_columns <= _MAX_PITCH_COLUMNS if options.pitch_config else extra_columns == 0
     if options.model and not fits_dimension:
         return False  # They are for another model, such as the GMM before a chain model.
-    require(
-        fits_dimension and matches_stored_features(config, data),
-        f"{data}/feats.scp does not hold the plain features of {config.path}; give the right --feature-config "
-        "and --pitch-config, or a copy of the directory without feats.scp",
-    )
+    if not (fits_dimension and matches_stored_features(config, data)):
+        advice = "give the right --feature-config and --pitch-config, or a copy of the directory without feats.scp"
+        raise GvtsError(f"{data}/feats.scp does not hold the plain features of {config.path}; {advice}")
     return True
 
 
+@define_tool("<data-dir> <new-dir>", SystemOptions)
 def run(line: CommandLine) -> None:
+    """Example: --model=exp/chain/tdnn1a data/test work/evaluate/system"""
     options = SystemOptions.from_values(line.user_options)
     require(options.feature_config or not options.feature_type, "--feature-type needs --feature-config")
     data, target = map(Path, line.arguments)
@@ -124,6 +122,3 @@ def run(line: CommandLine) -> None:
         enhancer_link = writer.link_file(Path(options.enhancer), "enhancer.gvts")
     builder = RowBuilder(data, config, options.pitch_config, options.enhancer, enhancer_link, options.skip_bad)
     writer.add_rows(builder.list_rows())
-
-
-TOOL = Tool(run, "<data-dir> <new-dir>", "--model=exp/chain/tdnn1a data/test work/evaluate/system", (SystemOptions,))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import gvts
 from gvts.cli.recipe.rows import RowOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import GvtsError, require
 from gvts.experiments.report import render
 from gvts.experiments.report.latex import render_latex
@@ -67,17 +67,11 @@ def _build_report(line: CommandLine, options: ReportOptions, scores: Scores) -> 
     note_path = scores.reference.data / "note"
     notes = scores.experiment.note, note_path.read_text().strip() if note_path.exists() else "", scores.omissions
     note = " ".join(filter(None, notes))
-    command_words = [
-        "gvts",
-        "recipe",
-        "report",
-        *(f"{format_flag(name)}={value}" for name, value in line.user_options.items()),
-        *line.arguments,
-    ]
-    origin = f"Made by gvts {gvts.__version__}: {options.command or shlex.join(command_words)}"
-    return render.Report(
-        f"{scores.experiment.title}: {options.set}", note, tables, origin, recommend_row(scores, baselines[0])
-    )
+    flags = [f"{format_flag(name)}={value}" for name, value in line.user_options.items()]
+    command = options.command or shlex.join(["gvts", "recipe", "report", *flags, *line.arguments])
+    origin = f"Made by gvts {gvts.__version__}: {command}"
+    title = f"{scores.experiment.title}: {options.set}"
+    return render.Report(title, note, tables, origin, recommend_row(scores, baselines[0]))
 
 
 def _write_figures(scores: Scores, work: Path, directory: Path) -> None:
@@ -90,7 +84,12 @@ def _write_figures(scores: Scores, work: Path, directory: Path) -> None:
         write_file(directory / f"{name}.png", render_figure(figure, "png"))
 
 
+@define_tool("<experiment.yaml> <work-dir> [<report-dir>]", ReportOptions)
 def run(line: CommandLine) -> None:
+    """Example: --baseline=MFCC-Multi2 conf/an4.yaml work/an4 work/an4/report/test
+
+    By default <report-dir> is the recipe's. Images from `gvts plot` that are in it are embedded in the page.
+    """
     options = ReportOptions.from_values(line.user_options)
     experiment, work, *targets = line.arguments
     results = Path(work, "" if options.back_end == "gmm" else options.back_end)
@@ -114,12 +113,3 @@ def run(line: CommandLine) -> None:
         print(f"The page holds the audio and words of {example.key}; --example=none leaves them out")
     if report.recommendation:
         print(f"\n{report.recommendation}")
-
-
-TOOL = Tool(
-    run,
-    "<experiment.yaml> <work-dir> [<report-dir>]",
-    "--baseline=MFCC-Multi2 conf/an4.yaml work/an4 work/an4/report/test",
-    (ReportOptions,),
-    "By default <report-dir> is the recipe's. Images from `gvts plot` that are in it are embedded in the page.",
-)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.errors import require
 from gvts.experiments.report.experiment import read_experiment
 from gvts.kaldi.config import CommandLine
@@ -34,7 +34,9 @@ class CheckOptions(RowOptions):
     back_end: str = make_option("gmm", "The kind of acoustic model")
 
 
+@define_tool("<experiment.yaml>", ListOptions)
 def list_rows(line: CommandLine) -> None:
+    """Example: --rows=paper conf/aurora4.yaml"""
     options = ListOptions.from_values(line.user_options)
     experiment = read_experiment(Path(line.arguments[0]))
     rows = experiment.select(options.rows)
@@ -42,7 +44,13 @@ def list_rows(line: CommandLine) -> None:
         print(row.name)
 
 
+@define_tool("<experiment.yaml> <row>", ShowOptions)
 def show_row(line: CommandLine) -> None:
+    """Example: conf/an4.yaml gVTS2
+
+    Prints the training set, the commands for features, model and audio, and the row whose acoustic model it uses.
+    The ASCII unit separator, \\037, stands between them.
+    """
     path, name = line.arguments
     rows = {row.name: row for row in read_experiment(Path(path)).rows}
     require(name in rows, f"no row '{name}'; there are {', '.join(rows)}")
@@ -52,7 +60,9 @@ def show_row(line: CommandLine) -> None:
     print(fields.replace("{root}", ShowOptions.from_values(line.user_options).root))
 
 
+@define_tool("<experiment.yaml> <work-dir>", CheckOptions)
 def check_rows(line: CommandLine) -> None:
+    """Example: conf/an4.yaml work/an4"""
     options = CheckOptions.from_values(line.user_options)
     experiment, data = read_experiment(Path(line.arguments[0])), Path(line.arguments[1], "data")
     rows, omissions = experiment.select_available(options.rows, data)
@@ -65,19 +75,6 @@ def check_rows(line: CommandLine) -> None:
     sizes = {path.parent.name: len(read_transcripts(path)) for path in data.glob("*/text")}
     require(options.set in sizes, f"--test-set: this corpus has no set '{options.set}'")
     decoded_count = sum(sizes.get(name, 0) for name in {options.set, options.dev_set})
-    print(
-        f"Rows: {len(rows)}, each decoding {decoded_count} utterances. "
-        f"Acoustic models: {len(experiment.find_trained_rows(rows))}, each on about {sizes['train_clean']} utterances."
-    )
-
-
-LIST = Tool(list_rows, "<experiment.yaml>", "--rows=paper conf/aurora4.yaml", (ListOptions,))
-SHOW = Tool(
-    show_row,
-    "<experiment.yaml> <row>",
-    "conf/an4.yaml gVTS2",
-    (ShowOptions,),
-    "Prints the training set, the commands for features, model and audio, and the row whose acoustic model it uses.\n"
-    "The ASCII unit separator, \\037, stands between them.",
-)
-CHECK = Tool(check_rows, "<experiment.yaml> <work-dir>", "conf/an4.yaml work/an4", (CheckOptions,))
+    model_count = len(experiment.find_trained_rows(rows))
+    print(f"Rows: {len(rows)}, each decoding {decoded_count} utterances.", end=" ")
+    print(f"Acoustic models: {model_count}, each on about {sizes['train_clean']} utterances.")

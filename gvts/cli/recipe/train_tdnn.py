@@ -7,7 +7,7 @@ import numpy as np
 from gvts.arrays import Array
 from gvts.cli.entry_loop import EntryLoop
 from gvts.cli.reading import ReadOptions
-from gvts.cli.tool import Tool
+from gvts.cli.tool import define_tool
 from gvts.cli.training_inputs import MAX_STATES, read_alignments
 from gvts.errors import require, require_extra
 from gvts.files.outputs import Outputs
@@ -21,15 +21,15 @@ _MAX_LENGTH_DIFFERENCE = 2  # Frames by which a noisy copy may differ in length 
 
 @dataclass(frozen=True)
 class TdnnOptions(Options):
-    num_states: int = make_option(
-        0, "The pdfs of the GMM-HMM; 0 takes those up to the last that is aligned", 0, MAX_STATES
-    )
+    num_states: int = make_option(0, "The pdfs of the GMM-HMM; 0 takes those up to the last aligned one", 0, MAX_STATES)
     width: int = make_option(384, "Units in each layer", 8, 4096)
     num_steps: int = make_option(1200, "Updates, each on 77 s of speech", 1, 1e7)
     seed: int = make_option(0, "Seed of all training", 0, 2**32)
 
 
+@define_tool("<feats-rspecifier> <pdfs-rspecifier> <model>", TdnnOptions)
 def run(line: CommandLine) -> None:
+    """Example: scp:feats.scp 'ark:ali-to-pdf final.mdl ark:ali ark,t:- |' final.tdnn"""
     with require_extra("train"):
         from gvts.training.tdnn import train_tdnn
 
@@ -55,20 +55,8 @@ def run(line: CommandLine) -> None:
         entries = read_matrices(Specifier.parse(features))
         total = len(list(EntryLoop(features, ReadOptions()).map(add_utterance, entries)))
         require(2 * len(aligned) > total, f"only {len(aligned)} of {total} utterances have alignments of their length")
-        state_count = 1 + max(int(alignment.max()) for _, alignment in aligned)
-        require(
-            state_count <= (options.num_states or state_count),
-            f"the alignments have {state_count} states, past --num-states",
-        )
-        network = train_tdnn(
-            aligned, options.num_states or state_count, options.width, options.num_steps, options.seed, print_message
-        )
+        aligned_count = 1 + max(int(alignment.max()) for _, alignment in aligned)
+        state_count = options.num_states or aligned_count
+        require(aligned_count <= state_count, f"the alignments have {aligned_count} states, past --num-states")
+        network = train_tdnn(aligned, state_count, options.width, options.num_steps, options.seed, print_message)
         stream.write(network.to_bytes())
-
-
-TOOL = Tool(
-    run,
-    "<feats-rspecifier> <pdfs-rspecifier> <model>",
-    "scp:feats.scp 'ark:ali-to-pdf final.mdl ark:ali ark,t:- |' final.tdnn",
-    (TdnnOptions,),
-)

@@ -33,17 +33,13 @@ class AudioFilter:
         for block, is_last_block in split_into_blocks(samples, is_last):
             frames.append_samples(self._dc_bypass.subtract(block, is_last_block))
             gains.append_samples(block, is_last_block)
-            end = (
-                math.ceil((frames.sample_count + self._lead) / self._hop)
-                if is_last_block
-                else gains.count_ready_frames(frames)
-            )
+            final_count = math.ceil((frames.sample_count + self._lead) / self._hop)
+            end = final_count if is_last_block else gains.count_ready_frames(frames)
             if frames.sample_count and end > frames.next_frame:
                 start = frames.next_frame * self._hop - self._lead
                 log_gains = gains.read_gains(frames, end)
-                parts.append(
-                    self._filter_span(frames.read_span(end), log_gains)[max(-start, 0) : frames.sample_count - start]
-                )
+                filtered = self._filter_span(frames.read_span(end), log_gains)
+                parts.append(filtered[max(-start, 0) : frames.sample_count - start])
         return self._dc_bypass.restore(np.concatenate(parts))
 
     def _filter_span(self, span: Span, log_gains: Array) -> Array:

@@ -32,17 +32,12 @@ class SegmentedStream:
     """The output is one channel. Neighbouring intervals are cross-faded, and overlapping ones are averaged."""
 
     def __init__(
-        self,
-        open_stream: Callable[[], ChunkProcessor],
-        spans: Iterable[range],
-        sample_count: int,
-        fade_size: int,
+        self, open_stream: Callable[[], ChunkProcessor], spans: Iterable[range], sample_count: int, fade_size: int
     ) -> None:
         self._open_stream = open_stream
         self._fade_size = fade_size
-        self._pending = deque(
-            range(max(span.start - fade_size, 0), span.stop + fade_size) for span in add_gaps(spans, sample_count)
-        )
+        spans = add_gaps(spans, sample_count)
+        self._pending = deque(range(max(span.start - fade_size, 0), span.stop + fade_size) for span in spans)
         self._active: list[_Interval] = []
         self._input_index = self._output_index = 0
         self._totals = np.zeros((2, 0), np.float32)  # The weighted samples and their weights, from `_output_index`

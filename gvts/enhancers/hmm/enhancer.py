@@ -13,18 +13,10 @@ from gvts.enhancers.base import Enhanced, Estimate, GivenEstimates
 from gvts.enhancers.hmm.forward_backward import convert_to_sequence_posteriors
 from gvts.enhancers.hmm.statistics import append_deltas, compute_speech_level
 from gvts.enhancers.hmm.vtln import VtlnNormaliser
-from gvts.enhancers.vts.chunks import (
-    Chunk,
-    VtsOptions,
-    concatenate_at_level,
-    correct_energy,
-    estimate_chunks,
-    join_chunks,
-    split_utterance,
-)
+from gvts.enhancers.vts.chunks import Chunk, VtsOptions, estimate_chunks, join_bands, join_chunks, split_utterance
 from gvts.enhancers.vts.gvts import Linearisation, linearise
 from gvts.errors import require
-from gvts.features.band_frames import BandFrames
+from gvts.features.band_frames import BandFrames, correct_energy
 from gvts.features.settings import BandSettings
 from gvts.model.clean_model import CleanModel
 from gvts.model.domain import Domain
@@ -76,9 +68,8 @@ class HmmEnhancer:
         band_count = model.settings.num_mel_bins
         self._domain = Domain(band_count, hmm.delta_means.shape[1])
         self._prior = _build_prior_precision(band_count)
-        self._log_x, self._band_variances, self._variances = (
-            np.ascontiguousarray(array.T) for array in (hmm.band_means, hmm.band_variances, hmm.variances)
-        )
+        arrays = hmm.band_means, hmm.band_variances, hmm.variances
+        self._log_x, self._band_variances, self._variances = (np.ascontiguousarray(array.T) for array in arrays)
         self._band_deltas = self._domain.basis.T @ hmm.delta_means.T
         self._silence = hmm.band_means[hmm.band_means.mean(axis=1).argmin()]  # It replaces digital silence.
         self._vtln = VtlnNormaliser(model.voice, settings) if options.normalise_voice else None
@@ -87,12 +78,11 @@ class HmmEnhancer:
         frames, chunks = split_utterance(frames, given, self._settings, self._options)
         estimates = estimate_chunks(chunks, self._estimate_chunk)
         parts = [self._postprocess_chunk(chunk, estimate) for chunk, estimate in zip(chunks, estimates, strict=True)]
-        log_bands = concatenate_at_level(parts, estimates, self._options.keep_level)
-        if self._options.refine or not self._settings.use_energy:
-            energy = correct_energy(frames, log_bands, self._settings)
-        else:  # VTLN must not change the energy.
-            unwarped = concatenate_at_level([part.speech for part in estimates], estimates, self._options.keep_level)
-            energy = correct_energy(frames, unwarped, self._settings)
+        log_bands = join_bands(parts, estimates, self._options.keep_level)
+        unwarped = log_bands
+        if self._settings.use_energy and not self._options.refine:  # VTLN must not change the energy.
+            unwarped = join_bands([part.speech for part in estimates], estimates, self._options.keep_level)
+        energy = correct_energy(frames, unwarped, self._settings)
         return join_chunks(BandFrames(log_bands, energy, frames.valid_mask), chunks, estimates)
 
     def _estimate_chunk(self, chunk: Chunk) -> Estimate:

@@ -10,7 +10,7 @@ from gvts.arrays import Array, find_runs
 from gvts.enhancers.base import Enhanced, Estimate, GivenEstimates, MethodOptions
 from gvts.enhancers.vts.dropouts import conceal_dropouts
 from gvts.errors import require
-from gvts.features.band_frames import BandFrames, estimate_energy, split_into_chunks
+from gvts.features.band_frames import BandFrames, split_into_chunks
 from gvts.features.settings import BandSettings
 from gvts.features.speech_activity import select_speech_frames
 from gvts.model.clean_model import CleanModel
@@ -89,10 +89,9 @@ def _split_rows(name: str, log_power: Any, spans: list[slice], shape: tuple[int,
         return [None] * len(spans)
     rows = np.atleast_2d(log_power)
     row_counts = sorted({1, len(spans), shape[0]})
-    require(
-        rows.dtype.kind in "if" and rows.ndim == 2 and len(rows) in row_counts and rows.shape[1] == shape[1],
-        f"the {name} has shape {rows.shape}, expected {' or '.join(map(str, row_counts))} rows of {shape[1]} bands",
-    )
+    is_valid = rows.dtype.kind in "if" and rows.ndim == 2 and len(rows) in row_counts and rows.shape[1] == shape[1]
+    expected = f"{' or '.join(map(str, row_counts))} rows of {shape[1]} bands"
+    require(is_valid, f"the {name} has shape {rows.shape}, expected {expected}")
     require(np.abs(rows).max() < _MAX_LOG_POWER, f"the {name} must be natural logs of power, within ±{_MAX_LOG_POWER}")
     rows = np.ascontiguousarray(rows, np.float32)
     if len(rows) in (1, len(spans)):
@@ -109,11 +108,8 @@ def estimate_chunks(
     """
     counts = [chunk.speech_frame_count for chunk in chunks]
     min_count = max(min(_MIN_CHANNEL_FRAMES, max(counts)), 1) if previous_channel is None else _MIN_CHANNEL_FRAMES
-    estimates = {
-        index: estimate_chunk(chunk)
-        for index, chunk in enumerate(chunks)
-        if counts[index] >= min_count or chunk.log_channel is not None
-    }
+    indices = [i for i, chunk in enumerate(chunks) if counts[i] >= min_count or chunk.log_channel is not None]
+    estimates = {index: estimate_chunk(chunks[index]) for index in indices}
 
     def estimate_without_speech(index: int) -> Estimate:
         if estimates:
@@ -145,16 +141,7 @@ def join_chunks(frames: BandFrames, chunks: list[Chunk], estimates: list[Estimat
     return Enhanced(frames._replace(valid_mask=frames.valid_mask & speech_mask), estimate, speech_mask)
 
 
-def correct_energy(noisy: BandFrames, clean_log_bands: Array, settings: BandSettings) -> Array:
-    """The frame energy changes by the same ratio as the bands."""
-    if not settings.use_energy:
-        return noisy.energy
-    clean_energy = estimate_energy(clean_log_bands, settings)
-    ratio = clean_energy / estimate_energy(noisy.log_bands, settings)
-    return np.where(noisy.valid_mask, noisy.energy * ratio, clean_energy).astype(np.float32)
-
-
-def concatenate_at_level(parts: list[Array], estimates: list[Estimate], keep_level: bool) -> Array:
+def join_bands(parts: list[Array], estimates: list[Estimate], keep_level: bool) -> Array:
     """Join the chunks' clean log bands, at the level of the model or, with `keep_level`, of the recording."""
     if not keep_level:
         return np.minimum(np.concatenate(parts), _MAX_LOG_BAND)

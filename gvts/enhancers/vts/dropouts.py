@@ -35,10 +35,8 @@ def conceal_dropouts(frames: BandFrames, chunks: list[slice]) -> BandFrames:
             continue
         concealed = _copy_frames(frames) if concealed is frames else concealed
         valid_indices = np.flatnonzero(valid_mask)
-        _fill_dropouts(
-            BandFrames(*(array[chunk] for array in concealed)),
-            valid_indices if recorded is None else valid_indices[recorded],
-        )
+        views = BandFrames(*(array[chunk] for array in concealed))
+        _fill_dropouts(views, valid_indices if recorded is None else valid_indices[recorded])
     return concealed
 
 
@@ -66,9 +64,8 @@ def _fill_dropouts(frames: BandFrames, recorded: Array) -> None:
     is_dropout[recorded] = False
     valid_mask &= ~is_dropout | (levels > levels.min() + _NOISE_LEVEL_RANGE)
     quietest = np.sort(recorded[select_quantile_frames(levels[recorded], 0, 1 / 8)])
-    sources = np.resize(
-        np.r_[quietest, quietest[::-1]], len(valid_mask) - len(recorded)
-    )  # Mirrored, to avoid a discontinuity.
+    mirrored = np.r_[quietest, quietest[::-1]]  # Its repetition has no discontinuity.
+    sources = np.resize(mirrored, len(valid_mask) - len(recorded))
     log_bands[is_dropout], energy[is_dropout] = log_bands[sources], energy[sources]
 
 
@@ -105,9 +102,8 @@ def _find_mutes(levels: Array) -> Array:
             before = start - _SPLICE_FRAMES - 1
             after = end + _SPLICE_FRAMES
             if end - start > 2 * _SPLICE_FRAMES and before >= 0 and after < len(levels):
-                muted[before + 1 : after] |= (
-                    min(levels[before], levels[after]) > lowest + _MIN_DROPOUT_ATTENUATION + _NOISE_LEVEL_RANGE
-                )
+                edge_level = min(levels[before], levels[after])
+                muted[before + 1 : after] |= edge_level > lowest + _MIN_DROPOUT_ATTENUATION + _NOISE_LEVEL_RANGE
     return muted
 
 

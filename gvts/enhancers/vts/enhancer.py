@@ -1,23 +1,16 @@
 """`--method=gvts1` and `gvts2`: the functions of gvts.py, applied to each chunk of a recording."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 
 from gvts.arrays import Array
 from gvts.enhancers.base import NO_ESTIMATES, Enhanced, Estimate, GainStream, GivenEstimates
-from gvts.enhancers.vts.chunks import (
-    Chunk,
-    VtsOptions,
-    concatenate_at_level,
-    correct_energy,
-    estimate_chunks,
-    join_chunks,
-    split_utterance,
-)
+from gvts.enhancers.vts.chunks import Chunk, VtsOptions, estimate_chunks, join_bands, join_chunks, split_utterance
 from gvts.enhancers.vts.gvts import CleanGmm, compensate_gvts1, compensate_gvts2, estimate_shared_channel
 from gvts.enhancers.vts.noise import NoiseGaussian, NoiseOptions, fit_noise_gaussians, resolve_noise_estimator
-from gvts.features.band_frames import BandFrames
+from gvts.features.band_frames import BandFrames, correct_energy
 from gvts.features.settings import BandSettings
 from gvts.model.clean_model import CleanModel
 from gvts.model.network import MAX_LOG_GAIN
@@ -25,6 +18,8 @@ from gvts.options import make_option
 
 # For gains, a recording is cut into chunks of this many frames as it arrives. The last may be a third longer.
 _GAIN_CHUNK_FRAMES = 1500
+# The options that the functions of gvts.py take by the same name
+_ARGUMENT_NAMES = "estimator", "phase_variance", "channel_iterations", "channel_start", "channel_variance"
 
 
 @dataclass(frozen=True)
@@ -38,9 +33,7 @@ class Gvts1Options(VtsOptions, NoiseOptions):
 @dataclass(frozen=True)
 class Gvts2Options(Gvts1Options):
     channel_iterations: int = make_option(3, "gvts2: updates of the channel", 1, 100)
-    channel_start: str = make_option(
-        "unit", "gvts2: start from H = 1, or from the noisy mean", choices=("unit", "mean")
-    )
+    channel_start: str = make_option("unit", "gvts2: start from H = 1, or the noisy mean", choices=("unit", "mean"))
     channel_variance: bool = make_option(False, "gvts2: add the variance of the channel estimate")
 
 
@@ -50,11 +43,12 @@ class GvtsEnhancer:
         self._options = options
         self._settings = settings
         self._noise_estimator = resolve_noise_estimator(options)
+        self._arguments = {name: value for name, value in asdict(options).items() if name in _ARGUMENT_NAMES}
         self.analysis = BandSettings.from_values({**asdict(model.settings), "snip_edges": True, "vtln_warp": 1})
 
     def enhance_bands(self, frames: BandFrames, given: GivenEstimates) -> Enhanced:
         frames, chunks = self._split_utterance(frames, given)
-        log_bands, estimates = self._compensate_chunks(chunks)
+        log_bands, estimates = self._compensate_chunks(chunks, previous_channel=None)
         energy = correct_energy(frames, log_bands, self._settings)
         return join_chunks(BandFrames(log_bands, energy, frames.valid_mask), chunks, estimates)
 
@@ -76,19 +70,12 @@ class GvtsEnhancer:
 
     def estimate_speaker_channel(self, utterances: list[tuple[BandFrames, GivenEstimates]]) -> Array:
         """log H, shape (bands,), from all utterances of a speaker. Each keeps its own noise."""
-        options = self._options
-        assert isinstance(options, Gvts2Options)
         chunks = [chunk for frames, given in utterances for chunk in self._split_utterance(frames, given)[1]]
         if not (chunks := [chunk for chunk in chunks if chunk.speech_frame_count]):
             return np.zeros_like(self._gmm.log_mean_x)
-        return estimate_shared_channel(
-            [(chunk.log_bands, self._fit_noise(chunk)[1], chunk.estimation_frames) for chunk in chunks],
-            self._gmm,
-            channel_iterations=options.channel_iterations,
-            channel_start=options.channel_start,
-            estimator=options.estimator,
-            phase_variance=options.phase_variance,
-        )
+        inputs = [(chunk.log_bands, self._fit_noise(chunk)[1], chunk.estimation_frames) for chunk in chunks]
+        arguments = {name: value for name, value in self._arguments.items() if name != "channel_variance"}
+        return estimate_shared_channel(inputs, self._gmm, **arguments)
 
     def _split_utterance(self, frames: BandFrames, given: GivenEstimates) -> tuple[BandFrames, list[Chunk]]:
         if given.noise is None:
@@ -96,40 +83,21 @@ class GvtsEnhancer:
         return split_utterance(frames, given, self.analysis, self._options)
 
     def _fit_noise(self, chunk: Chunk) -> tuple[Array, list[NoiseGaussian]]:
-        gmm = self._gmm
-        noise_frames = self._options.noise_frames
-        return fit_noise_gaussians(
-            chunk.log_bands, gmm.alpha, gmm.domain, noise_frames, chunk.estimation_frames, chunk.log_noise
-        )
+        fit = partial(fit_noise_gaussians, chunk.log_bands, self._gmm.alpha, self._gmm.domain)
+        return fit(self._options.noise_frames, chunk.estimation_frames, chunk.log_noise)
 
-    def _compensate_chunks(
-        self, chunks: list[Chunk], previous_channel: Array | None = None
-    ) -> tuple[Array, list[Estimate]]:
+    def _compensate_chunks(self, chunks: list[Chunk], previous_channel: Array | None) -> tuple[Array, list[Estimate]]:
         estimates = estimate_chunks(chunks, self._compensate_chunk, previous_channel)
         parts = [estimate.speech for estimate in estimates]
-        return concatenate_at_level(parts, estimates, self._options.keep_level), estimates
+        return join_bands(parts, estimates, self._options.keep_level), estimates
 
     def _compensate_chunk(self, chunk: Chunk) -> Estimate:
-        gmm = self._gmm
-        options = self._options
         log_w, noise = self._fit_noise(chunk)
-        if not isinstance(options, Gvts2Options):
-            log_x = compensate_gvts1(
-                chunk.log_bands, gmm, noise, estimator=options.estimator, phase_variance=options.phase_variance
-            )
-            return Estimate(log_x, log_w, np.zeros_like(log_w[:1]))
-        log_x, log_h = compensate_gvts2(
-            chunk.log_bands,
-            gmm,
-            noise,
-            channel_iterations=options.channel_iterations,
-            channel_start=options.channel_start,
-            channel_variance=options.channel_variance,
-            estimator=options.estimator,
-            phase_variance=options.phase_variance,
-            valid_frames=chunk.estimation_frames,
-            log_h=None if chunk.log_channel is None else chunk.log_channel[0],
-        )
+        inputs = chunk.log_bands, self._gmm, noise
+        if not isinstance(self._options, Gvts2Options):
+            return Estimate(compensate_gvts1(*inputs, **self._arguments), log_w, np.zeros_like(log_w[:1]))
+        log_h = None if chunk.log_channel is None else chunk.log_channel[0]
+        log_x, log_h = compensate_gvts2(*inputs, valid_frames=chunk.estimation_frames, log_h=log_h, **self._arguments)
         return Estimate(log_x, log_w, log_h[None])
 
 

@@ -77,9 +77,8 @@ def resolve_noise_estimator(options: NoiseOptions) -> NoiseEstimator | None:
     name = options.noise_estimator
     if name.lower() in ("edges", "tracking"):
         return track_noise if name.lower() == "tracking" else None
-    require(
-        name.endswith(".py") and Path(name).is_file(), f"--noise-estimator={name} is not edges, tracking or a .py file"
-    )
+    is_script = name.endswith(".py") and Path(name).is_file()
+    require(is_script, f"--noise-estimator={name} is not edges, tracking or a .py file")
     estimator: Any = runpy.run_path(name).get("estimate_noise")
     require(callable(estimator), f"{name} defines no function estimate_noise")
     return estimator
@@ -108,6 +107,5 @@ def fit_noise_gaussians(
     if len(log_w) == 1:
         return log_w, [fit_gaussian(slice(None), log_w[0])]
     blocks = [slice(start, start + _BLOCK_FRAMES) for start in range(0, len(log_y), _BLOCK_FRAMES)]
-    return log_w, [
-        fit_gaussian(block, invert_genlog(apply_genlog(log_w[block], alpha).mean(axis=0), alpha)) for block in blocks
-    ]
+    means = [invert_genlog(apply_genlog(log_w[block], alpha).mean(axis=0), alpha) for block in blocks]
+    return log_w, list(map(fit_gaussian, blocks, means, strict=True))

@@ -51,12 +51,9 @@ def prepare(corpora: Path, directory: Path, unseen_noises: str = "") -> None:
     corpus = corpora / "an4"
     speech = read_speech(corpus)
     if unseen_noises:
-        noises = (
-            generate_noises(RATE) if unseen_noises == "generated" else load_noise_directory(Path(unseen_noises), RATE)
-        )
-        unseen = make_evaluation_sets(
-            speech["test"], noises, RATE, microphones=UNSEEN_MICROPHONES, fraction=0.5, snr_db=UNSEEN_SNR_DB
-        )
+        is_generated = unseen_noises == "generated"
+        noises = generate_noises(RATE) if is_generated else load_noise_directory(Path(unseen_noises), RATE)
+        unseen = make_evaluation_sets(speech["test"], noises, RATE, 0.5, UNSEEN_MICROPHONES, UNSEEN_SNR_DB)
         write_data_dir(directory / "unseen", unseen, RATE)
     write_benchmark(directory, speech, load_berlin_noises(corpora / "berlin_noise", RATE), RATE)
     arpa = strip_arpa_preamble(line for _, line in read_lines(corpus / "etc" / "an4.lm"))

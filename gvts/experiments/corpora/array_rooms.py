@@ -13,10 +13,7 @@ from gvts.experiments.corpora.rooms import read_matlab_response
 
 RATE = 16000
 DIRHA_POSITIONS = "T1_O6", "T2_O5", "T3_O3"
-DIRHA_ARRAYS = {
-    "ceiling": [f"LA{number}" for number in range(1, 7)],
-    "line": [f"LD{number:02}" for number in range(3, 11)],
-}
+DIRHA_ARRAYS = {"ceiling": [f"LA{n}" for n in range(1, 7)], "line": [f"LD{n:02}" for n in range(3, 11)]}
 OFFICE_FILES = tuple(f"data/sources/rir_source_{number}.wav" for number in range(1, 10))
 _OFFICE_CHANNELS = slice(8, 24, 2)  # Eight microphones, 6 cm apart
 _SIMULATED_ROOM_COUNT = 7
@@ -56,13 +53,9 @@ def _simulate_room(index: int) -> Array:
     pyroomacoustics.random.seed(index)
     size = rng.uniform((6, 6, 2.6), (8, 8, 3.2))
     absorption, order = pyroomacoustics.inverse_sabine(rng.uniform(0.25, 0.6), size)
-    room = pyroomacoustics.ShoeBox(
-        size,
-        RATE,
-        materials=pyroomacoustics.Material(absorption),
-        max_order=min(order, _MAX_REFLECTION_ORDER),
-        use_rand_ism=True,
-    )
+    walls = pyroomacoustics.Material(absorption)
+    order = min(order, _MAX_REFLECTION_ORDER)
+    room = pyroomacoustics.ShoeBox(size, RATE, materials=walls, max_order=order, use_rand_ism=True)
     centre = size[:2] / 2 + rng.uniform(-0.4, 0.4, 2)
     if index % 2:
         microphones = pyroomacoustics.linear_2D_array(centre, 8, 0, rng.uniform(0.03, 0.1))

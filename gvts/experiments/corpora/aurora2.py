@@ -24,9 +24,7 @@ class Subset(NamedTuple):
     snr: str = "clean"
 
 
-def _list_noise_subsets(
-    data_set: str, parent: str, files: int, group: str, noises: int, snrs: range
-) -> Iterator[Subset]:
+def _list_subsets(data_set: str, parent: str, files: int, group: str, noises: int, snrs: range) -> Iterator[Subset]:
     for noise in range(1, noises + 1):
         yield Subset(data_set, f"{parent}/clean{noise}", files, group, noise)
         for snr in snrs:
@@ -35,10 +33,10 @@ def _list_noise_subsets(
 
 SUBSETS = [
     Subset("train_clean", "train/clean", 8440),
-    *_list_noise_subsets("train_multi", "train/multi", 422, "A", 4, range(5, 25, 5)),
-    *_list_noise_subsets("test", "testa", 1001, "A", 4, range(-5, 25, 5)),
-    *_list_noise_subsets("test", "testb", 1001, "B", 4, range(-5, 25, 5)),
-    *_list_noise_subsets("test", "testc", 1001, "C", 2, range(-5, 25, 5)),
+    *_list_subsets("train_multi", "train/multi", 422, "A", 4, range(5, 25, 5)),
+    *_list_subsets("test", "testa", 1001, "A", 4, range(-5, 25, 5)),
+    *_list_subsets("test", "testb", 1001, "B", 4, range(-5, 25, 5)),
+    *_list_subsets("test", "testc", 1001, "C", 2, range(-5, 25, 5)),
 ]
 
 
@@ -77,11 +75,8 @@ def _read_utterance(path: Path, directory: Subset, byte_order: str) -> Utterance
 def prepare(corpus: Path, target: Path, byte_order: str, *, partial: bool) -> None:
     found = find_corpus_files(corpus, byte_order, partial=partial)
     for data_set in ("train_clean", "train_multi", "test"):
-        directories = [directory for directory in SUBSETS if directory.data_set == data_set]
-        utterances = (
-            _read_utterance(path, directory, byte_order) for directory in directories for path in found[directory]
-        )
-        write_data_dir(target / data_set, utterances, RATE)
+        files = [(path, subset) for subset in SUBSETS if subset.data_set == data_set for path in found[subset]]
+        write_data_dir(target / data_set, (_read_utterance(*file, byte_order) for file in files), RATE)
     # A word without training data would keep its flat-start model, and be recognised in noise.
     words = {WORDS[digit] for path in found[SUBSETS[0]] for digit in path.stem.upper()[4:-1]}
     whole_words: Lexicon = [(word, (word.lower(),)) for word in words]

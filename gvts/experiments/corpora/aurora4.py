@@ -3,7 +3,9 @@
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from fnmatch import fnmatch
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,19 +30,10 @@ class Part(NamedTuple):
     noise: str = "-"
 
 
-def _list_evaluation_parts(data_set: str, prefix: str) -> list[Part]:
-    return [
-        Part(
-            data_set,
-            f"{prefix}{7 * second + number + 1:02}_0330",
-            f"{prefix}_{noise}_wv{second + 1}*",
-            330,
-            "ABCD"[2 * second + bool(number)],
-            noise,
-        )
-        for second in (0, 1)
-        for number, noise in enumerate(NOISES)
-    ]
+def _list_evaluation_parts(data_set: str, prefix: str) -> Iterator[Part]:
+    for number, (microphone, noise) in enumerate(product((1, 2), NOISES), 1):
+        group = "ABCD"[2 * (microphone - 1) + (noise != "clean")]
+        yield Part(data_set, f"{prefix}{number:02}_0330", f"{prefix}_{noise}_wv{microphone}*", 330, group, noise)
 
 
 PARTS = [
@@ -84,13 +77,10 @@ def _resolve_list(list_file: Path, audio: dict[str, list[Path]], validation: Val
 
 def _find_audio(location: CorpusLocation, rate: int, errors: Errors) -> dict[Part, list[Path]]:
     all_paths = list(walk_files(location.corpus.absolute()))
-    lists = [
-        path for path in (walk_files(location.lists) if location.lists else all_paths) if path.suffix.lower() == ".list"
-    ]
-    require(
-        lists or location.rate,
-        f"{location.corpus} has no list files: give --lists DIR, or --sample-rate to go by directories",
-    )
+    candidates = walk_files(location.lists) if location.lists else all_paths
+    lists = [path for path in candidates if path.suffix.lower() == ".list"]
+    advice = "give --lists DIR, or --sample-rate to go by directories"
+    require(lists or location.rate, f"{location.corpus} has no list files: {advice}")
     by_name, by_directory = defaultdict(list), defaultdict(list)
     for path in all_paths:
         if re.fullmatch(r"\w{8}\.wv[12]", path.name.lower()):
@@ -106,9 +96,7 @@ def _find_audio(location: CorpusLocation, rate: int, errors: Errors) -> dict[Par
             found[part] = _resolve_list(matches[0], by_name, validation) if matches else []
         else:
             name = part.directory
-            found[part] = [
-                path for directory in by_directory if fnmatch(directory, name) for path in by_directory[directory]
-            ]
+            found[part] = [path for key, paths in by_directory.items() if fnmatch(key, name) for path in paths]
         validation.count(name, len(found[part]), part.files)
     return found
 

@@ -9,6 +9,7 @@ from gvts.experiments.corpora.noises import Noises, make_babble, select_noise_sp
 from gvts.experiments.corpora.rooms import Rooms, add_reverberation
 from gvts.kaldi.datadir import Condition, Utterance, write_data_dir
 
+type Speech = Iterable[Utterance]
 TEST_SNR_DB = (5, 15)
 TRAINING_SNR_DB = (10, 20)
 _GROUPS = {(False, False): "A", (True, False): "B", (False, True): "C", (True, True): "D"}  # By noise and microphone
@@ -38,12 +39,11 @@ def degrade_utterance(
 
 
 def make_evaluation_sets(
-    speech: Iterable[Utterance],
+    speech: Speech,
     noises: Noises,
     rate: int,
-    *,
-    microphones: Sequence[str] = BENCHMARK_MICROPHONES,
     fraction: float = 1,
+    microphones: Sequence[str] = BENCHMARK_MICROPHONES,
     snr_db: tuple[float, float] = TEST_SNR_DB,
 ) -> Iterator[Utterance]:
     """Sets A to D. Each utterance takes that `fraction` of the noises and microphones, in rotation."""
@@ -58,9 +58,7 @@ def make_evaluation_sets(
             yield degrade_utterance(clean, rate, microphone, noise, noises, snr_db)
 
 
-def make_multi_condition_set(
-    speech: Iterable[Utterance], noises: Noises, rate: int, *, microphones: bool
-) -> Iterator[Utterance]:
+def make_multi_condition_set(speech: Speech, noises: Noises, rate: int, *, microphones: bool) -> Iterator[Utterance]:
     """Three quarters get noise (Multi1); with `microphones`, half get a microphone too (Multi2)."""
     for clean in speech:
         rng = create_rng("multi", clean.key)
@@ -69,7 +67,7 @@ def make_multi_condition_set(
         yield degrade_utterance(clean, rate, microphone, noise, noises, TRAINING_SNR_DB)
 
 
-def make_reverberant_set(speech: Iterable[Utterance], rooms: Rooms, *, fraction: float = 1) -> Iterator[Utterance]:
+def make_reverberant_set(speech: Speech, rooms: Rooms, *, fraction: float = 1) -> Iterator[Utterance]:
     """Set R: that `fraction` of the utterances is reverberated, and the rest is unchanged."""
     room_cycle = cycle(rooms)
     for clean in speech:

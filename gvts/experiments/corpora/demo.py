@@ -39,6 +39,7 @@ _VOICES = {
 _SYNCHRONOUS = 2
 _SPEED = 1
 _PITCH = 3
+_CALLBACK_TYPE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 
 
 class Synthesiser:
@@ -48,9 +49,7 @@ class Synthesiser:
         self._library = ctypes.CDLL(espeakng_loader.get_library_path())
         self._rate = self._library.espeak_Initialize(_SYNCHRONOUS, 0, espeakng_loader.get_data_path().encode(), 0)
         self._blocks: list[bytes] = []
-        self._callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
-            self._store_samples
-        )
+        self._callback = _CALLBACK_TYPE(self._store_samples)
         self._library.espeak_SetSynthCallback(self._callback)
         self._library.espeak_ng_SetRandSeed(ctypes.c_long(1))  # Otherwise its breath noise is seeded by the clock.
 

@@ -117,9 +117,8 @@ SOURCES = {
 
 def compute_content_digest(directory: Path, patterns: tuple[str, ...]) -> str:
     digest = hashlib.sha256()
-    for name in sorted(
-        path.relative_to(directory).as_posix() for pattern in patterns for path in directory.glob(pattern)
-    ):
+    paths = [path for pattern in patterns for path in directory.glob(pattern)]
+    for name in sorted(path.relative_to(directory).as_posix() for path in paths):
         digest.update(name.encode() + hashlib.sha256((directory / name).read_bytes()).digest())
     return digest.hexdigest()
 
@@ -135,10 +134,8 @@ def download(source: Source, directory: Path) -> None:
         temporary_path = Path(scratch, "content")
         temporary_path.mkdir()
         (_check_out_commit if source.commit else _unpack_archive)(source, temporary_path)
-        require(
-            compute_content_digest(temporary_path, source.patterns) == source.sha256,
-            f"{source.url} gave the wrong content",
-        )
+        is_pinned = compute_content_digest(temporary_path, source.patterns) == source.sha256
+        require(is_pinned, f"{source.url} gave the wrong content")
         if not directory.exists():  # Another job may have been quicker.
             temporary_path.rename(directory)
 

@@ -10,14 +10,8 @@ from gvts.arrays import Array
 from gvts.audio.reading import load_audio
 from gvts.audio.scale import round_to_int16
 from gvts.errors import require
+from gvts.experiments.corpora import mixing
 from gvts.experiments.corpora.aurora2 import RATE, SUBSETS
-from gvts.experiments.corpora.mixing import (
-    apply_microphone,
-    compute_noise_power,
-    create_rng,
-    draw_noise_at_snr,
-    join_with_pauses,
-)
 from gvts.experiments.corpora.noises import Noises, load_berlin_noises, make_babble, select_noise_split
 
 Digits = dict[str, dict[str, list[Array]]]  # speaker, then Aurora-2's character for the digit
@@ -46,21 +40,21 @@ def read_digits(corpus: Path, takes: Iterable[int]) -> Digits:
 
 def join_strings(digits: Digits, count: int, seed: str) -> list[tuple[str, Array]]:
     """Return (Aurora-2 file name, samples) for `count` different strings."""
-    rng = create_rng(seed)
+    rng = mixing.create_rng(seed)
     strings: dict[str, Array] = {}
     while len(strings) < count:
         speaker = sorted(digits)[len(strings) % len(digits)]
         digit_string = rng.choice(sorted(digits[speaker]), rng.choice(_LENGTHS))
         takes = [digits[speaker][digit][rng.integers(len(digits[speaker][digit]))] for digit in digit_string]
-        strings[f"{speaker}_{''.join(digit_string)}A.08"] = join_with_pauses(
-            [take - take.mean() for take in takes], RATE, rng
-        )
+        name = f"{speaker}_{''.join(digit_string)}A.08"
+        strings[name] = mixing.join_with_pauses([take - take.mean() for take in takes], RATE, rng)
     return list(strings.items())
 
 
 def _mix_noises(noises: Noises, names: str) -> Array:
     parts = [noises[name] for name in names.split("+")]
-    return np.sum([part[: min(map(len, parts))] / np.sqrt(compute_noise_power(part, RATE)) for part in parts], axis=0)
+    length = min(map(len, parts))
+    return np.sum([part[:length] / np.sqrt(mixing.compute_noise_power(part, RATE)) for part in parts], axis=0)
 
 
 def write_as_aurora2(target: Path, training: Digits, test: Digits, noises: Noises, strings: int) -> None:
@@ -71,20 +65,20 @@ def write_as_aurora2(target: Path, training: Digits, test: Digits, noises: Noise
     for directory in SUBSETS:
         if directory.data_set == "test":
             selected = test_strings[(directory.noise - 1) * strings : directory.noise * strings]
+        elif directory in multi:
+            selected = training_strings[multi.index(directory) :: len(multi)]
         else:
-            selected = (
-                training_strings[multi.index(directory) :: len(multi)] if directory in multi else training_strings
-            )
+            selected = training_strings
         part = select_noise_split(noises, "test" if directory.data_set == "test" else "train")
         noise = _mix_noises(part, NOISES[directory.group][directory.noise - 1])
         path = target / "speechdata" / directory.path
         path.mkdir(parents=True)
         for name, samples in selected:
-            rng = create_rng(directory.path, name)
+            rng = mixing.create_rng(directory.path, name)
             if directory.snr != "clean":
-                samples = samples + draw_noise_at_snr(samples, noise, float(directory.snr), RATE, rng)
+                samples = samples + mixing.draw_noise_at_snr(samples, noise, float(directory.snr), RATE, rng)
             if directory.group == "C":  # As in Aurora-2, the noise passes through the channel too.
-                samples = apply_microphone(samples, MICROPHONE, RATE, rng)
+                samples = mixing.apply_microphone(samples, MICROPHONE, RATE, rng)
             (path / name).write_bytes(round_to_int16(samples).astype(">i2").tobytes())
 
 

@@ -47,9 +47,8 @@ def read_speech(transcripts: Transcripts, vocabulary: Collection[str]) -> dict[s
     for path, words in sorted(transcripts.items()):
         speaker = path.stem.partition("-")[0]
         utterances = by_speaker[speaker]
-        if speaker in parts and (
-            len(utterances) == _HELD_OUT_UTTERANCES or not all(word in vocabulary for word in words)
-        ):
+        is_usable = len(utterances) < _HELD_OUT_UTTERANCES and all(word in vocabulary for word in words)
+        if speaker in parts and not is_usable:
             continue
         if sum(len(utterance.samples) for utterance in utterances) >= _TRAINING_SECONDS * RATE:
             continue
@@ -58,25 +57,18 @@ def read_speech(transcripts: Transcripts, vocabulary: Collection[str]) -> dict[s
         utterances.append(Utterance(path.stem, speaker, words, samples[:, 0].astype("int16"), Condition(path.stem)))
     absent = [speaker for speaker in parts if not by_speaker[speaker]]
     require(not absent, f"the corpus lacks the held-out speakers {', '.join(absent)}")
-    return {
-        part: [
-            utterance
-            for speaker, utterances in by_speaker.items()
-            if parts.get(speaker, "train") == part
-            for utterance in utterances
-        ]
-        for part in ("train", "dev", "test")
-    }
+    speech: dict[str, list[Utterance]] = {"train": [], "dev": [], "test": []}
+    for speaker, utterances in by_speaker.items():
+        speech[parts.get(speaker, "train")] += utterances
+    return speech
 
 
 def prepare(corpus: Path, corpora: Path, directory: Path, language_model: str, *, partial: bool) -> None:
     """`corpora` holds berlin_noise and air."""
     require(language_model in LM_ORDERS, f"--lm must be {' or '.join(LM_ORDERS)}")
     transcripts = find_transcripts(corpus)
-    require(
-        partial or len(transcripts) == UTTERANCES,
-        f"{corpus} has {len(transcripts)} utterances, not train-clean-5's {UTTERANCES}; --partial true accepts that",
-    )
+    mismatch = f"{corpus} has {len(transcripts)} utterances, not train-clean-5's {UTTERANCES}"
+    require(partial or len(transcripts) == UTTERANCES, f"{mismatch}; --partial true accepts that")
     lexicon = build_cmu_lexicon({word for words in transcripts.values() for word in words})
     vocabulary = {word for word, _ in lexicon}
     noises = load_berlin_noises(corpora / "berlin_noise", RATE)
@@ -90,7 +82,5 @@ def prepare(corpus: Path, corpora: Path, directory: Path, language_model: str, *
     write_lang(directory / "lang", lexicon, model.to_arpa(), large_vocabulary=True)
     for part in HELD_OUT:
         perplexity = model.compute_perplexity(utterance.words for utterance in speech[part])
-        note = (
-            f"The LM, a {language_model} of {len(vocabulary)} words, has seen this text: perplexity {perplexity:.0f}."
-        )
-        write_lines(directory / part / "note", [note])
+        name = f"a {language_model} of {len(vocabulary)} words"
+        write_lines(directory / part / "note", [f"The LM, {name}, has seen this text: perplexity {perplexity:.0f}."])

@@ -50,11 +50,8 @@ def create_rng(*names: object) -> np.random.Generator:
 @cache
 def _design_snr_filter(rate: int) -> Array:
     low, high = SNR_BAND_HZ
-    return (
-        _design_butterworth(4, (low, high), "bandpass", rate)
-        if high < rate / 2
-        else _design_butterworth(4, low, "highpass", rate)
-    )
+    hertz, kind = ((low, high), "bandpass") if high < rate / 2 else (low, "highpass")
+    return _design_butterworth(4, hertz, kind, rate)
 
 
 def compute_noise_power(noise: Array, rate: int) -> float:

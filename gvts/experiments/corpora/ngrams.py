@@ -52,9 +52,8 @@ class LanguageModel:
             frequency = self._get_history_probability(history)
             for ngram, (probability, shorter) in zip(ngrams, pairs, strict=True):
                 backoff = (left + probability) / (shorter_left + shorter)
-                cost = probability * math.log(probability / (backoff * shorter)) + left * math.log(
-                    left / (backoff * shorter_left)
-                )
+                cost = probability * math.log(probability / (backoff * shorter))
+                cost += left * math.log(left / (backoff * shorter_left))
                 if frequency * cost < threshold:
                     del probabilities[ngram]
                     freed, shorter_freed = freed + probability, shorter_freed + shorter

@@ -42,9 +42,8 @@ def is_clean_speech(samples: Array) -> bool:
     levels = 10 * np.log10(blocks.var(axis=1) + 1e-3)
     floor, peak = np.percentile(levels, [10, 95])
     decays = (levels[:-2] - levels[2:])[levels[:-2] > peak - 25]
-    return bool(
-        _DYNAMIC_RANGE_DB[0] <= peak - floor <= _DYNAMIC_RANGE_DB[1] and np.percentile(decays, 90) >= _MIN_DECAY_DB
-    )
+    is_in_range = _DYNAMIC_RANGE_DB[0] <= peak - floor <= _DYNAMIC_RANGE_DB[1]
+    return bool(is_in_range and np.percentile(decays, 90) >= _MIN_DECAY_DB)
 
 
 def _select_clean_speech(paths_by_speaker: Mapping[str, list[Path]], max_count: int) -> Iterator[Utterance]:

@@ -6,8 +6,7 @@ import numpy as np
 
 from gvts.arrays import Array
 from gvts.errors import GvtsError, require
-from gvts.features.encoders import OUTPUT_SETTINGS
-from gvts.features.extractors import extract_features
+from gvts.features.encoders import OUTPUT_SETTINGS, extract_features
 from gvts.kaldi.config import parse_command_line
 from gvts.kaldi.datadir import read_speakers, read_utterances
 from gvts.kaldi.tables import load_matrix

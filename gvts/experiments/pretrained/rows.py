@@ -7,6 +7,8 @@ from pathlib import Path
 from gvts.experiments.pretrained.features import FeatureConfig
 from gvts.experiments.report.experiment import Row
 
+_NO_LIMIT = "--max-reduction=inf"
+
 
 @dataclass(frozen=True)
 class RowBuilder:
@@ -31,13 +33,11 @@ class RowBuilder:
             ]
         rows += [
             self._build_audio_row("audio", "enhanced audio"),
-            self._build_audio_row("audio-1", "audio, strength 1, no limit", "--strength=1", "--max-reduction=inf"),
+            self._build_audio_row("audio-1", "audio, strength 1, no limit", "--strength=1", _NO_LIMIT),
         ]
         if not self.config:
             rows += [
-                self._build_audio_row(
-                    "audio-0.5", "audio, strength 0.5, no limit", "--strength=0.5", "--max-reduction=inf"
-                ),
+                self._build_audio_row("audio-0.5", "audio, strength 0.5, no limit", "--strength=0.5", _NO_LIMIT),
                 self._build_audio_row("dereverberated", "dereverberation alone", "--method=none"),
                 self._build_audio_row("no-dereverberation", "audio, no dereverberation", "--dereverberate=false"),
                 self._build_audio_row("live", "live audio", "--live"),

@@ -1,7 +1,7 @@
 """Finding a model's graph, i-vector extractor and feature options where Kaldi's recipes keep them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import gvts
@@ -13,9 +13,9 @@ from gvts.kaldi.text import read_pairs
 _OWN_CONFIG_DIRECTORY = Path(gvts.__file__).resolve().parents[1] / "conf"
 
 
-def _select_only_match(tiers: Iterable[list[Path]], description: str, flag: str) -> Path:
-    """From the first list that is not empty. To guess among several could give a wrong result."""
-    for paths in filter(None, tiers):
+def _select_only_match(tiers: Iterable[list[Path]], fits: Callable[[Path], bool], description: str, flag: str) -> Path:
+    """From the first list with a path that fits. To guess among several could give a wrong result."""
+    for paths in filter(None, (list(filter(fits, tier)) for tier in tiers)):
         require(len(paths) == 1, f"found more than one {description}: {', '.join(map(str, paths))}; choose by {flag}")
         return paths[0]
     raise GvtsError(f"found no {description}; name one with {flag}, or {USE_OWN_SCRIPT}")
@@ -55,22 +55,15 @@ def find_graph(model: AcousticModel) -> Path:
         _list_matches(model.directory, "HCLG.fst", "graph*/HCLG.fst"),
         _list_matches(model.directory.parent, "tree*/graph*/HCLG.fst", "graph/HCLG.fst"),
     )
-    return _select_only_match(
-        ([path for path in paths if is_compatible_graph(path, model)] for paths in tiers),
-        f"directory with an HCLG.fst for {model.directory}",
-        "--graph",
-    )
+    description = f"directory with an HCLG.fst for {model.directory}"
+    return _select_only_match(tiers, lambda path: is_compatible_graph(path, model), description, "--graph")
 
 
 def find_extractor(model: AcousticModel) -> Path:
-    tiers = [
-        _list_matches(root, "extractor*/final.ie", "*/extractor*/final.ie") for root in model.directory.parents[:2]
-    ]
-    return _select_only_match(
-        ([path for path in paths if is_compatible_extractor(path, model)] for paths in tiers),
-        f"i-vector extractor for {model.directory}",
-        "--extractor",
-    )
+    roots = model.directory.parents[:2]
+    tiers = [_list_matches(root, "extractor*/final.ie", "*/extractor*/final.ie") for root in roots]
+    description = f"i-vector extractor for {model.directory}"
+    return _select_only_match(tiers, lambda path: is_compatible_extractor(path, model), description, "--extractor")
 
 
 def find_feature_config(model: AcousticModel) -> Path:
@@ -79,8 +72,7 @@ def find_feature_config(model: AcousticModel) -> Path:
     directories = [directory for directory in directories if directory.resolve() != _OWN_CONFIG_DIRECTORY]
     names = "mfcc.conf", "mfcc_hires.conf", "fbank.conf", "plp.conf"
     tiers = ([directory / name for name in names if (directory / name).is_file()] for directory in directories)
+    description = f"feature config that fits {model.path} without pitch"
     return _select_only_match(
-        ([path for path in paths if model.accepts_dimension(FeatureConfig(path).dimension)] for paths in tiers),
-        f"feature config that fits {model.path} without pitch",
-        "--feature-config",
+        tiers, lambda path: model.accepts_dimension(FeatureConfig(path).dimension), description, "--feature-config"
     )

@@ -49,10 +49,8 @@ class SystemWriter:
         self.write_text("lm_weight", f"{lm_weight:g}")
         self.write_options("search.conf", model.build_search_options())
         self.write_text("lattice_scale", "10" if model.kind == "chain" else "1")  # Kaldi's --post-decode-acwt
-        if model.kind == "gmm" or (model.directory / "cmvn_opts").is_file():
-            self.write_options("cmvn.conf", model.read_options("cmvn_opts"))
-        else:
-            self.write_options("cmvn.conf", {"norm-means": "false"})
+        has_cmvn = model.kind == "gmm" or (model.directory / "cmvn_opts").is_file()
+        self.write_options("cmvn.conf", model.read_options("cmvn_opts") if has_cmvn else {"norm-means": "false"})
         if model.kind != "gmm" and (model.directory / "online_cmvn").exists():
             self.link_file(model.directory / "global_cmvn.stats", "global_cmvn.stats")
         if model.lda_path:
@@ -66,14 +64,11 @@ class SystemWriter:
             self.link_file(graph / name, name)
 
     def add_extractor(self, extractor: Path) -> None:
-        options = {
-            option: self.link_file(extractor / name, f"ivector_{name}") for option, name in _EXTRACTOR_FILES.items()
-        }
+        options = {key: self.link_file(extractor / name, f"ivector_{name}") for key, name in _EXTRACTOR_FILES.items()}
         for option, name in (("splice", "splice_opts"), ("cmvn", "online_cmvn.conf")):
             require((extractor / name).is_file(), f"{extractor / name} is missing")
-            options[f"{option}-config"] = self.write_options(
-                f"ivector_{option}.conf", read_kaldi_options(extractor / name)
-            )
+            values = read_kaldi_options(extractor / name)
+            options[f"{option}-config"] = self.write_options(f"ivector_{option}.conf", values)
         if (extractor / "online_cmvn_iextractor").exists():
             options["online-cmvn-iextractor"] = "true"
         self.write_options("ivector.conf", options)

@@ -20,12 +20,10 @@ def _choose_typical_key(reference: Reference) -> str:
     """A noisy utterance of about `_WORDS` words, chosen independently of the results."""
     transcripts = reference.transcripts
     conditions = reference.conditions
-    noisy = [
-        key for key, condition in conditions.items() if condition.noise != "-" and condition.snr != "clean"
-    ] or list(conditions)
-    distances = {key: abs(len(transcripts[key]) - _WORDS) for key in noisy}
+    noisy = [key for key, condition in conditions.items() if condition.noise != "-" and condition.snr != "clean"]
+    distances = {key: abs(len(transcripts[key]) - _WORDS) for key in noisy or conditions}
     least = min(distances.values())
-    nearest = [key for key in noisy if distances[key] == least]
+    nearest = [key for key in distances if distances[key] == least]
     return nearest[len(nearest) // 2]
 
 
@@ -43,9 +41,6 @@ def build_example(scores: Scores, key: str) -> Example:
     }
     enhanced = round_to_int16(gvts.enhance(noisy.astype(np.float32), rate, full_scale=FULL_SCALE))
     hypotheses = {row.display_name: scores.results[row.name].hypotheses.get(key, []) for row in scores.rows}
-    return Example(
-        key,
-        {"Before": encode_wav(noisy, rate), "After gvts enhance": encode_wav(enhanced, rate)},
-        render_figure(plot_bands(bands), "png"),
-        [(name, " ".join(words)) for name, words in [("Spoken", reference.transcripts[key]), *hypotheses.items()]],
-    )
+    sounds = {"Before": encode_wav(noisy, rate), "After gvts enhance": encode_wav(enhanced, rate)}
+    texts = [(name, " ".join(words)) for name, words in [("Spoken", reference.transcripts[key]), *hypotheses.items()]]
+    return Example(key, sounds, render_figure(plot_bands(bands), "png"), texts)

@@ -55,15 +55,11 @@ class Experiment:
     def select_available(self, names: str, data: Path) -> tuple[list[Row], str]:
         """The selected rows whose training sets are in `data`, and a sentence that names the others, if any."""
         selected = self.select(names)
-        omitted = [
-            row
-            for row in selected
-            if row.train not in ("clean", "simulated") and not (data / f"train_{row.train}").is_dir()
-        ]
-        missing_sets = ", ".join(sorted({f"train_{row.train}" for row in omitted}))
-        sentence = (
-            f"This corpus lacks {missing_sets}, so these rows are left out: {', '.join(r.name for r in omitted)}."
-        )
+        needed_sets = {row.train for row in selected} - {"clean", "simulated"}
+        missing_sets = sorted(f"train_{name}" for name in needed_sets if not (data / f"train_{name}").is_dir())
+        omitted = [row for row in selected if f"train_{row.train}" in missing_sets]
+        omitted_names = ", ".join(row.name for row in omitted)
+        sentence = f"This corpus lacks {', '.join(missing_sets)}, so these rows are left out: {omitted_names}."
         require(len(omitted) < len(selected), sentence if omitted else "no rows are selected")
         return [row for row in selected if row not in omitted], sentence if omitted else ""
 
@@ -104,20 +100,12 @@ def _resolve_frozen_row(row: Row, rows: list[Row]) -> Row:
     """A frozen row takes the spelling of the row that it names, and that row's features unless it has its own."""
     if not row.frozen:
         return row
-    acoustic_model_rows = {other.name.lower(): other for other in rows if not other.frozen}
-    require(
-        row.frozen.lower() in acoustic_model_rows,
-        f"row {row.name}: 'frozen' must name a row that trains an acoustic model",
-    )
-    acoustic_model_row = acoustic_model_rows[row.frozen.lower()]
+    base = next((other for other in rows if not other.frozen and other.name.lower() == row.frozen.lower()), None)
+    if not base:
+        raise GvtsError(f"row {row.name}: 'frozen' must name a row that trains an acoustic model")
     if not row.features:
-        row = replace(
-            row,
-            features=acoustic_model_row.features,
-            model=acoustic_model_row.model,
-            trainer=acoustic_model_row.trainer,
-        )
-    return replace(row, frozen=acoustic_model_row.name, train=acoustic_model_row.train)
+        row = replace(row, features=base.features, model=base.model, trainer=base.trainer)
+    return replace(row, frozen=base.name, train=base.train)
 
 
 def _validate_keys(mapping: Any, kind: type, needed: tuple[str, ...]) -> dict[str, Any]:

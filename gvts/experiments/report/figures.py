@@ -1,6 +1,5 @@
 """The figures of a report by name, from data directories or from scores."""
 
-import sys
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
@@ -14,6 +13,7 @@ from gvts.experiments.report.error_plots import plot_against_alpha, plot_against
 from gvts.experiments.report.method_plots import FeaturePlotter
 from gvts.experiments.report.results import Scores
 from gvts.kaldi.datadir import read_conditions, read_utterances
+from gvts.progress import print_message
 from gvts.resolution import resolve_feature_settings
 
 _MIN_SECONDS = 0.1
@@ -27,7 +27,7 @@ def _read_speech(data: Path, count: int, rate: int) -> list[Array]:
         try:
             audio = load()
         except GvtsError as error:
-            print(f"warning: skipped {key}: {error}", file=sys.stderr)
+            print_message(f"warning: skipped {key}: {error}")
             continue
         samples = audio.samples[:, 0]
         if len(samples) >= _MIN_SECONDS * audio.rate:
@@ -49,10 +49,8 @@ def _read_channel_pairs(data: Path, rate: int) -> dict[str, tuple[Array, Array]]
         audio = loaders[key]()
         return resample(audio.samples[:, 0], audio.rate, rate)
 
-    return {
-        keys["C"][source]: (read_samples(keys["A"][source]), read_samples(keys["C"][source]))
-        for source in sources[:: len(sources) // _CHANNEL_PAIR_COUNT + 1]
-    }
+    pairs = [(keys["A"][source], keys["C"][source]) for source in sources[:: len(sources) // _CHANNEL_PAIR_COUNT + 1]]
+    return {key: (read_samples(clean_key), read_samples(key)) for clean_key, key in pairs}
 
 
 def draw_method_figure(name: str, data: Path, model: str, test_data: Path | None, utterance_count: int = 24) -> Figure:
@@ -63,8 +61,7 @@ def draw_method_figure(name: str, data: Path, model: str, test_data: Path | None
     plotter = FeaturePlotter(_read_speech(data, utterance_count, rate), settings)
     if name == "channel" and test_data and (pairs := _read_channel_pairs(test_data, rate)):
         return plotter.plot_recorded_channel(pairs)
-    figure: Figure = getattr(plotter, f"plot_{name}")()
-    return figure
+    return getattr(plotter, f"plot_{name}")()
 
 
 def draw_error_figure(name: str, scores: Scores) -> Figure | None:

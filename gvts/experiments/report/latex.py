@@ -11,26 +11,15 @@ psi omega"""
 _MATH_SYMBOLS = {
     **dict(zip("αβγδεζηθικλμνξπρστυφχψω", _GREEK.split(), strict=True)),
     **dict(zip("ΓΔΘΛΞΠΣΦΨΩ", "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega".split(), strict=True)),  # noqa: SIM905
-    **{
-        "\N{MICRO SIGN}": "mu",
-        "\N{MULTIPLICATION SIGN}": "times",
-        "±": "pm",
-        "≤": "leq",
-        "≥": "geq",
-        "≈": "approx",
-        "→": "to",
-    },
+    **{"\N{MICRO SIGN}": "mu", "\N{MULTIPLICATION SIGN}": "times"},
+    **{"±": "pm", "≤": "leq", "≥": "geq", "≈": "approx", "→": "to"},
 }
+_TEXT_SYMBOLS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _ESCAPES = {
     **{symbol: rf"\ensuremath{{\{name}}}" for symbol, name in _MATH_SYMBOLS.items()},
     **{symbol: f"\\{symbol}" for symbol in "#$%&_{}"},
     **{symbol: f"{{{symbol}}}" for symbol in "[]*"},  # After a line break they would be its options.
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+    **{symbol: rf"\text{name}{{}}" for symbol, name in _TEXT_SYMBOLS.items()},
 }
 # pdfLaTeX defines a macro for each Unicode character that it supports. Any other is shown by its code point.
 _OTHER_CHARACTER = (

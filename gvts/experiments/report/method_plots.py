@@ -45,7 +45,7 @@ class FeaturePlotter:
     def plot_bands(self) -> Figure:
         clean = min(self._speech, key=lambda samples: abs(len(samples) - 3 * self._rate))
         noisy = self._add_noise(clean, _SNR_DB)
-        frames, estimate, _ = FeatureFrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate)
+        frames, estimate, _ = FeatureFrontEnd(self._front_end_settings).enhance_audio(noisy, self._rate, seed="")
         panels = {
             "Clean": self._analyse(clean).log_bands,
             f"With pink noise at {_SNR_DB} dB": self._analyse(noisy).log_bands,
@@ -67,9 +67,8 @@ class FeaturePlotter:
         return figure
 
     def _estimate_channel(self, utterances: list[BandFrames], options: Gvts2Options) -> Array:
-        front_end = FeatureFrontEnd(
-            replace(self._front_end_settings, method="gvts2", method_options=options, applies_gains=False)
-        )
+        settings = replace(self._front_end_settings, method="gvts2", method_options=options, applies_gains=False)
+        front_end = FeatureFrontEnd(settings)
         estimates = filter(None, (front_end.enhance_bands(frames).estimate for frames in utterances))
         return np.mean([estimate.channel[0] for estimate in estimates], axis=0)
 

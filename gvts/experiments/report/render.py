@@ -97,10 +97,8 @@ def _render_html_image(caption: str, png: bytes) -> str:
 
 
 def _render_html_example(example: Example) -> str:
-    entries = [
-        (name, f"<audio controls {_format_data_source('audio/wav', wav)}></audio>")
-        for name, wav in example.sounds.items()
-    ]
+    sources = {name: _format_data_source("audio/wav", wav) for name, wav in example.sounds.items()}
+    entries = [(name, f"<audio controls {source}></audio>") for name, source in sources.items()]
     entries += [(name, html.escape(words) or "<i>no words</i>") for name, words in example.transcripts]
     listed = "".join(f"<dt>{html.escape(name)}</dt><dd>{content}</dd>\n" for name, content in entries)
     image = _render_html_image("Its mel bands.", example.image)
@@ -110,17 +108,15 @@ def _render_html_example(example: Example) -> str:
 def render_html(report: Report, example: Example | None, images: dict[str, bytes]) -> str:
     """One page with its audio and PNG images embedded. Two tables come before them and the rest after."""
     title = html.escape(report.title)
-    blocks = list(map(_render_html_table, report.tables))
-    blocks[2:2] = [
+    tables = list(map(_render_html_table, report.tables))
+    lines = [
+        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>',
+        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
+        f"<h1>{title}</h1><p>{html.escape(report.note)}</p><p><b>{html.escape(report.recommendation)}</b></p>",
+        *tables[:2],
         *([_render_html_example(example)] if example else []),
         *map(_render_html_image, images, images.values(), strict=True),
+        *tables[2:],
+        f"<footer>{html.escape(report.origin)}</footer></html>\n",
     ]
-    return "\n".join(
-        [
-            f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>',
-            f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
-            f"<h1>{title}</h1><p>{html.escape(report.note)}</p><p><b>{html.escape(report.recommendation)}</b></p>",
-            *blocks,
-            f"<footer>{html.escape(report.origin)}</footer></html>\n",
-        ]
-    )
+    return "\n".join(lines)

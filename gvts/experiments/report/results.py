@@ -1,6 +1,7 @@
 """The hypotheses of a recipe's rows, scored against one test set."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 from unicodedata import category, normalize
 
@@ -61,12 +62,8 @@ class Result:
         self.hypotheses = hypotheses = read_transcripts(path)
         self.undecoded = len(reference.transcripts.keys() - hypotheses.keys())
         ignore_case = _has_one_case(hypotheses)  # Then the recogniser does not distinguish cases.
-        self._errors = count_errors(
-            *(
-                reference.split_into_tokens(texts, ignore_case=ignore_case)
-                for texts in (reference.transcripts, hypotheses)
-            )
-        )
+        split = partial(reference.split_into_tokens, ignore_case=ignore_case)
+        self._errors = count_errors(split(reference.transcripts), split(hypotheses))
         self.cells = self.compute_rates_by(reference.layout.cell)
         self.columns = {}
         for name, weights in reference.layout.columns(self.cells.keys()).items():
@@ -74,19 +71,18 @@ class Result:
             self.columns[name] = compute_weighted_mean(self.cells, weights)
         self.headline = self.columns[reference.layout.headline]
 
-    def _get_errors_and_cells(
-        self, kind: str, cell: Callable[[Condition], Hashable]
-    ) -> tuple[dict[str, int], dict[str, Hashable]]:
-        cells = {key: cell(condition) for key, condition in self._reference.conditions.items()}
-        return {key: getattr(errors, kind) for key, errors in self._errors.items()}, cells
+    def _get_cells(self, cell: Callable[[Condition], Hashable]) -> dict[str, Hashable]:
+        return {key: cell(condition) for key, condition in self._reference.conditions.items()}
 
     def compute_rates_by(self, cell: Callable[[Condition], Hashable]) -> dict[Hashable, Array]:
-        return self._reference.bootstrap.compute_rates(*self._get_errors_and_cells("total", cell))
+        totals = {key: errors.total for key, errors in self._errors.items()}
+        return self._reference.bootstrap.compute_rates(totals, self._get_cells(cell))
 
     def compute_contributions(self, kind: str = "total") -> Array:
         """What each source utterance adds to the headline, in one kind of `Errors`. Shape (sources,)."""
         layout = self._reference.layout
-        contributions = self._reference.bootstrap.compute_contributions(*self._get_errors_and_cells(kind, layout.cell))
+        counts = {key: getattr(errors, kind) for key, errors in self._errors.items()}
+        contributions = self._reference.bootstrap.compute_contributions(counts, self._get_cells(layout.cell))
         return compute_weighted_mean(contributions, layout.columns(contributions.keys())[layout.headline])
 
 

@@ -38,11 +38,8 @@ def build_summary_table(scores: Scores, baseline: Row) -> Table:
         p_value = "" if row is baseline else f"{_compute_p_value(result, base):.4f}"
         lines.append([*line, scores.weights[row.name], p_value])
         if row.published.keys() & base.columns.keys():
-            published = [
-                f"{row.display_name} (published)",
-                *(str(row.published.get(name, "")) for name in base.columns),
-            ]
-            lines.append([*published, *[""] * (len(header) - len(published))])
+            published = [str(row.published.get(name, "")) for name in base.columns]
+            lines.append([f"{row.display_name} (published)", *published, *[""] * (len(header) - len(published) - 1)])
     measure = "Word accuracy" if layout.accuracy else "CER" if scores.reference.by_character else "WER"
     sentences = [
         f"{measure} % with 95% bootstrap intervals by source utterance.",
@@ -67,12 +64,8 @@ def recommend_row(scores: Scores, baseline: Row) -> str:
     if not rows:
         return ""
     ratios = {row.name: _compute_ratio(scores.results[row.name].headline, base.headline) for row in rows}
-    helpful = [
-        row
-        for row in rows
-        if float(format_with_interval(ratios[row.name], ".2f")[2]) < 1
-        and _compute_p_value(scores.results[row.name], base) < _SIGNIFICANCE_LEVEL
-    ]
+    helpful = [row for row in rows if float(format_with_interval(ratios[row.name], ".2f")[2]) < 1]
+    helpful = [row for row in helpful if _compute_p_value(scores.results[row.name], base) < _SIGNIFICANCE_LEVEL]
     row = min(helpful or rows, key=lambda row: ratios[row.name][0])
     result = "makes {} times the errors (95% interval {} to {})".format(*format_with_interval(ratios[row.name], ".2f"))
     if helpful:

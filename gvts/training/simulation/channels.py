@@ -7,7 +7,8 @@ from scipy import fft
 
 from gvts.arrays import Array
 from gvts.features.mel import convert_to_mel
-from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng, apply_filter, scale_to_rms
+from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng
+from gvts.training.simulation.signals import apply_filter, scale_to_rms
 
 RT60_SECONDS = 0.15, 1.5
 _DIRECT_TO_REVERBERANT_DB = -9, 10

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import signal
 
 from gvts.arrays import Array
-from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng, compute_active_rms
-from gvts.training.simulation.stft import compute_stft, invert_stft, smooth_rows
+from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng
+from gvts.training.simulation.signals import compute_active_rms, compute_stft, invert_stft, smooth_rows
 
 _BLOCK = RATE // 100
 _CODEC_BAND_BINS = 8

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from gvts.arrays import Array
-from gvts.training.simulation.rng import RATE, SimulationRng, compute_active_rms
+from gvts.training.simulation.rng import RATE, SimulationRng
+from gvts.training.simulation.signals import compute_active_rms
 
 _BLOCK = RATE // 100
 
@@ -16,13 +17,8 @@ def apply_edits(noisy: Array, speech_span: slice, rng: SimulationRng) -> None:
             _add_padding(pause, rng)
         if len(pause) and rng.draw_bernoulli(0.08):
             _add_beep(pause, compute_active_rms(noisy), rng)
-    for change, probability in (
-        (_apply_fade, 0.05),
-        (_apply_noise_gate, 0.04),
-        (_drop_packets, 0.04),
-        (_apply_mute, 0.015),
-        (_apply_clipping, 0.04),
-    ):
+    edits = {_apply_fade: 0.05, _apply_gate: 0.04, _drop_packets: 0.04, _apply_mute: 0.015, _apply_clipping: 0.04}
+    for change, probability in edits.items():
         if rng.draw_bernoulli(probability):
             change(noisy, rng)
 
@@ -35,11 +31,8 @@ def _add_padding(pause: Array, rng: SimulationRng) -> None:
 
 def _add_beep(pause: Array, level: float, rng: SimulationRng) -> None:
     beep = pause[rng.integers(len(pause)) :][: int(RATE * rng.uniform(0.1, 0.8))]
-    beep += (
-        level
-        * rng.draw_gain(-6, 14)
-        * np.sin(2 * np.pi * rng.draw_log_uniform(300, 3000) / RATE * np.arange(len(beep)))
-    )
+    amplitude = level * rng.draw_gain(-6, 14)
+    beep += amplitude * np.sin(2 * np.pi * rng.draw_log_uniform(300, 3000) / RATE * np.arange(len(beep)))
 
 
 def _apply_fade(noisy: Array, rng: SimulationRng) -> None:
@@ -49,7 +42,7 @@ def _apply_fade(noisy: Array, rng: SimulationRng) -> None:
             end[: len(ramp)] *= ramp ** rng.uniform(0.7, 2) if rng.draw_bernoulli(0.7) else 1e-5 ** (1 - ramp)
 
 
-def _apply_noise_gate(noisy: Array, rng: SimulationRng) -> None:
+def _apply_gate(noisy: Array, rng: SimulationRng) -> None:
     blocks = _split_into_blocks(noisy, _BLOCK)
     levels = np.log(blocks.var(axis=1) + 1)
     is_open = ndimage.maximum_filter1d(levels > np.percentile(levels, 10) + rng.uniform(0.5, 2), rng.integers(3, 20))
@@ -58,9 +51,8 @@ def _apply_noise_gate(noisy: Array, rng: SimulationRng) -> None:
 
 
 def _drop_packets(noisy: Array, rng: SimulationRng) -> None:
-    packets = _split_into_blocks(
-        noisy[rng.integers(_BLOCK) * rng.draw_bernoulli(0.5) :], _BLOCK * int(rng.choice([1, 2, 2, 2, 3, 4]))
-    )
+    offset = rng.integers(_BLOCK) * rng.draw_bernoulli(0.5)
+    packets = _split_into_blocks(noisy[offset:], _BLOCK * int(rng.choice([1, 2, 2, 2, 3, 4])))
     packets[rng.random(len(packets)) < rng.uniform(0.01, 0.12)] = 0
 
 

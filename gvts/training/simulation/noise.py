@@ -7,8 +7,8 @@ from scipy import fft, signal
 
 from gvts.arrays import Array
 from gvts.training.simulation.channels import convolve_with_room, draw_room
-from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng, apply_filter, perturb_speed, scale_to_rms
-from gvts.training.simulation.stft import HOP, invert_stft
+from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng
+from gvts.training.simulation.signals import HOP, apply_filter, invert_stft, perturb_speed, scale_to_rms
 
 _WAVETABLE = 1024
 
@@ -56,9 +56,8 @@ def _draw_wind(length: int, rng: SimulationRng) -> Array:
     force = rng.uniform(0.3, 1.2) * _draw_drift(frames, rng.draw_log_uniform(15, 150), 1, rng)
     force += rng.uniform(0.1, 0.6) * _draw_drift(frames, rng.draw_log_uniform(0.7, 4), 1, rng)
     corner = rng.draw_log_uniform(25, 250) * np.exp(0.4 * force)
-    return _synthesise_gaussian_noise(
-        np.exp(2 * force) / (1 + (HERTZ.astype(np.float32) / corner) ** rng.uniform(2, 5)), rng
-    )[:length]
+    power = np.exp(2 * force) / (1 + (HERTZ.astype(np.float32) / corner) ** rng.uniform(2, 5))
+    return _synthesise_gaussian_noise(power, rng)[:length]
 
 
 def _synthesise_gaussian_noise(power: Array, rng: SimulationRng) -> Array:
@@ -108,9 +107,8 @@ def _draw_distant_voices(length: int, rng: SimulationRng, speech: Sequence[Array
     """A few talkers in a room, often raised as in a shout or a child."""
     speed = rng.draw_log_uniform(0.9, 1.6)
     voices = perturb_speed(_mix_talkers(rng.draw_integer(1, 4), int(length * speed), rng, speech), speed)
-    return apply_filter(
-        convolve_with_room(np.resize(voices, length), draw_room(rng)), np.exp(rng.draw_log_response(0.4))
-    )
+    reverberant = convolve_with_room(np.resize(voices, length), draw_room(rng))
+    return apply_filter(reverberant, np.exp(rng.draw_log_response(0.4)))
 
 
 def _draw_calls(length: int, rng: SimulationRng, speech: Sequence[Array]) -> Array:

@@ -1,10 +1,9 @@
-"""The random draws and signal operations that the simulation modules share."""
+"""The random draws that the simulation modules share."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
 
 from gvts.arrays import Array
 from gvts.features.mel import convert_to_mel
@@ -14,9 +13,8 @@ HERTZ = np.linspace(0, RATE / 2, 257)  # Where spectra and responses are given.
 _WHITE = np.random.default_rng(0).standard_normal(1 << 22, np.float32)
 _CANDIDATES = 16
 _ORDERS = np.arange(1, 33)
-_RIPPLES = 2**0.5 * np.cos(np.pi * np.outer(_ORDERS, convert_to_mel(HERTZ) / convert_to_mel(RATE / 2))).astype(
-    np.float32
-)
+_MEL_POSITIONS = convert_to_mel(HERTZ) / convert_to_mel(RATE / 2)
+_RIPPLES = 2**0.5 * np.cos(np.pi * np.outer(_ORDERS, _MEL_POSITIONS)).astype(np.float32)
 
 
 class SimulationRng(np.random.Generator):
@@ -62,31 +60,3 @@ class SimulationRng(np.random.Generator):
         first = recording[start : start + length]
         rest = length - len(first)
         return np.concatenate([first, np.resize(recording[:rest], rest)], dtype=np.float32)
-
-
-def scale_to_rms(samples: Array, level: float) -> Array:
-    return samples * np.float32(level / (np.sqrt(samples @ samples / len(samples)) + 1e-20))
-
-
-def compute_active_rms(speech: Array) -> float:
-    """The amplitude of its 10 ms blocks that are not pauses."""
-    blocks = speech[: len(speech) // 160 * 160].reshape(-1, 160)
-    powers = np.vecdot(blocks, blocks) / 160
-    return float(np.sqrt(powers[powers >= 0.04 * powers.mean()].mean())) + 1e-10
-
-
-def apply_filter(samples: Array, response: Array) -> Array:
-    """`response` is an amplitude over `HERTZ`, and delays nothing."""
-    size = fft.next_fast_len(len(samples) + len(HERTZ), real=True)
-    spectrum = fft.rfft(samples, size)
-    spectrum *= np.interp(np.linspace(0, RATE / 2, len(spectrum)), HERTZ, response).astype(np.float32)
-    return fft.irfft(spectrum, size)[: len(samples)]
-
-
-def perturb_speed(samples: Array, speed: float) -> Array:
-    """Faster and higher, or slower and lower. Slowing would leave the top empty, so a mirror image fills it."""
-    size = fft.next_fast_len(len(samples), real=True)
-    target_size = fft.next_fast_len(round(size / speed), real=True)
-    spectrum = fft.rfft(samples, size)
-    spectrum = np.pad(spectrum, (0, max(target_size // 2 + 1 - len(spectrum), 0)), "reflect")
-    return fft.irfft(spectrum, target_size)[: len(samples) * target_size // size]

@@ -6,17 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gvts.arrays import Array
-from gvts.training.simulation.channels import (
-    convolve_with_room,
-    draw_channel_response,
-    draw_lowpass_response,
-    draw_microphone_response,
-    draw_room,
-)
+from gvts.training.simulation import channels
 from gvts.training.simulation.devices import apply_codec, draw_automatic_gain, suppress_noise
 from gvts.training.simulation.edits import apply_edits
 from gvts.training.simulation.noise import draw_noise
-from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng, apply_filter, compute_active_rms, scale_to_rms
+from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng
+from gvts.training.simulation.signals import apply_filter, compute_active_rms, scale_to_rms
 from gvts.training.simulation.voices import Speech, draw_room_tone, draw_turns, draw_utterance
 
 SNR_DB = (-2, 22)
@@ -78,15 +73,16 @@ def degrade_speech(speech: Speech, sources: SimulationSources, rng: SimulationRn
     clean = speech.samples
     length = len(speech.samples)
     nyquist = min(float(rng.choice(_NARROW_BANDS)) if _draw_event("narrow band", rng) else HERTZ[-1], sources.nyquist)
-    limit = draw_lowpass_response(nyquist, rng) if nyquist < HERTZ[-1] else np.ones_like(HERTZ)
+    limit = channels.draw_lowpass_response(nyquist, rng) if nyquist < HERTZ[-1] else np.ones_like(HERTZ)
     if _draw_event("untouched", rng):
         faint_noise = draw_noise(length, rng, sources.speech) * (speech.min_level * rng.draw_gain(-65, -38))
-        clean = apply_filter(clean + faint_noise, draw_channel_response(rng) * limit)
+        clean = apply_filter(clean + faint_noise, channels.draw_channel_response(rng) * limit)
         return Scene(clean, clean, np.ones_like(HERTZ), is_clean=True)
 
-    response = draw_microphone_response(rng) if _draw_event("poor microphone", rng) else draw_channel_response(rng)
-    room = draw_room(rng, sources.rooms) if _draw_event("room", rng) else None
-    noisy = apply_filter(clean if room is None else convolve_with_room(clean, room), response)
+    is_poor = _draw_event("poor microphone", rng)
+    response = channels.draw_microphone_response(rng) if is_poor else channels.draw_channel_response(rng)
+    room = channels.draw_room(rng, sources.rooms) if _draw_event("room", rng) else None
+    noisy = apply_filter(clean if room is None else channels.convolve_with_room(clean, room), response)
     gain = compute_active_rms(clean) / compute_active_rms(noisy)
     noisy *= gain
     has_speech = True
@@ -115,7 +111,7 @@ def _draw_recorded_noise(
     def draw_at_snr() -> Array:
         noise = draw_noise(length, rng, sources.speech, sources.noises)
         if room is not None and _draw_event("noise through the room", rng):
-            noise = convolve_with_room(noise, room)
+            noise = channels.convolve_with_room(noise, room)
         if _draw_event("noise through the microphone", rng):
             noise = apply_filter(noise, response)
         return scale_to_rms(noise, 1 / rng.draw_gain(*(_HIGH_SNR_DB if _draw_event("high SNR", rng) else SNR_DB)))

@@ -7,16 +7,9 @@ import numpy as np
 from scipy import fft
 
 from gvts.arrays import Array
-from gvts.training.simulation.rng import (
-    HERTZ,
-    RATE,
-    SimulationRng,
-    apply_filter,
-    compute_active_rms,
-    perturb_speed,
-    scale_to_rms,
-)
-from gvts.training.simulation.stft import HOP, compute_stft, invert_stft
+from gvts.training.simulation import signals
+from gvts.training.simulation.rng import HERTZ, RATE, SimulationRng
+from gvts.training.simulation.signals import apply_filter, compute_active_rms, perturb_speed, scale_to_rms
 
 SPEEDS = 0.86, 1.16
 MAX_LEVEL_DIFFERENCE_DB = 20
@@ -75,7 +68,7 @@ def draw_utterance(
 
 def synthesise_singing(voice: Array, rng: SimulationRng) -> Array:
     """A vocoder that prolongs the vowels of `voice`, and excites them with notes that have vibrato."""
-    power = np.abs(compute_stft(voice)) ** 2 + 1e-6
+    power = np.abs(signals.compute_stft(voice)) ** 2 + 1e-6
     low_power = power[:, HERTZ < 1500].sum(axis=1)
     is_voiced = low_power > np.maximum(0.6 * power.sum(axis=1), 0.03 * low_power.mean())
     frames = np.repeat(np.arange(len(power)), np.where(is_voiced, rng.draw_integer(2, 7), 1))
@@ -83,10 +76,10 @@ def synthesise_singing(voice: Array, rng: SimulationRng) -> Array:
     cepstra = fft.irfft(np.log(power[frames]))
     cepstra[:, _ENVELOPE_CEPSTRA : 1 - _ENVELOPE_CEPSTRA] = 0
     envelope = np.exp(fft.rfft(cepstra).real / 2)
-    excitation = compute_stft(rng.draw_white_noise(len(voice))) * np.where(is_voiced[frames], 0.03, 1)[:, None]
-    spectra = envelope * (excitation + compute_stft(_draw_notes(len(voice), rng)) * is_voiced[frames, None])
+    excitation = signals.compute_stft(rng.draw_white_noise(len(voice))) * np.where(is_voiced[frames], 0.03, 1)[:, None]
+    spectra = envelope * (excitation + signals.compute_stft(_draw_notes(len(voice), rng)) * is_voiced[frames, None])
     gains = np.sqrt(power[frames].sum(axis=1) / (np.abs(spectra) ** 2).sum(axis=1))
-    return invert_stft(spectra * gains[:, None])[: len(voice)]
+    return signals.invert_stft(spectra * gains[:, None])[: len(voice)]
 
 
 def _draw_notes(length: int, rng: SimulationRng) -> Array:
@@ -103,7 +96,7 @@ def _draw_notes(length: int, rng: SimulationRng) -> Array:
 
 def _estimate_background(speech: Array) -> Array:
     """The amplitude over `HERTZ` of its quietest tenth, as a response to white noise."""
-    size = 2 * HOP
+    size = 2 * signals.HOP
     blocks = speech[: len(speech) // size * size].reshape(-1, size).astype(np.float32)
     window = np.hanning(size)
     slopes = np.diff(blocks)  # By its energy alone, a fricative may pass for a pause.
