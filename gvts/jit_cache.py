@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from gvts.version import VERSION
@@ -28,7 +29,7 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # zlib's checksum detects a damaged file.
-            context.refresh()
+            rtsys.initialize(context)  # `context.refresh` would also import the compiler, which takes 0.2 s.
             content = zlib.decompress(self._get_path(signature, context.codegen()).read_bytes())
             return self._impl.rebuild(context, pickle.loads(content))
         return None

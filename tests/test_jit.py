@@ -99,3 +99,18 @@ def test_model_may_have_read_only_arrays(model, samples):
             gvts.compensate(samples, 16000, candidate, method=method) for candidate in (read_only, model)
         )
         np.testing.assert_allclose(actual, expected, atol=1e-3)
+
+
+def test_cached_kernels_run_without_the_compiler(samples):
+    np.save("samples.npy", samples)
+    Path("run.py").write_text(
+        """import sys, numpy, gvts
+samples = numpy.load("samples.npy")
+for options in ({"method": "gvts2"}, {"method": "hmm"}, {"live": True}):
+    gvts.compensate(samples, 16000, **options)
+for lp_method in ("covariance", "autocorrelation"):
+    gvts.compute_lpcc(samples, 16000, lp_method=lp_method)
+gvts.enhance(samples, 16000)
+print("numba.np.linalg" in sys.modules)"""
+    )
+    assert run_shell(f"{sys.executable} run.py && {sys.executable} run.py").stdout.split()[1] == "False"

@@ -14,7 +14,7 @@ import soundfile
 from support import get_cli_error, run_cli_successfully, run_shell
 
 import gvts
-from gvts.audio import decoding, ffmpeg
+from gvts.audio import ffmpeg, integrity
 from gvts.audio.blocks import AudioBlocks
 from gvts.audio.reading import load_audio, open_audio
 
@@ -155,7 +155,7 @@ def test_wav_whose_size_wrapped_is_not_read_in_part(monkeypatch):
     write_wav("a.wav", 2**32 + NOISE.nbytes, 2**32 + NOISE.nbytes)
     with pytest.raises(gvts.GvtsError, match="longer than its header"):
         load_audio("a.wav")
-    monkeypatch.setattr(decoding, "check_single_file", lambda _: None)
+    monkeypatch.setattr(integrity, "check_single_file", lambda _: None)
     ignores_length = []  # Decoding the file would write 8 GiB.
     monkeypatch.setattr(
         ffmpeg, "decode_with_ffmpeg", lambda _, flag: ignores_length.append(flag) or AudioBlocks((), 1, 1, 0)

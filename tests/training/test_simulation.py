@@ -12,7 +12,7 @@ from gvts.training.simulation.signals import compute_active_rms, perturb_speed
 def enable_only_events(monkeypatch, *events):
     monkeypatch.setattr(scenes, "_PROBABILITIES", {event: float(event in events) for event in scenes._PROBABILITIES})
     monkeypatch.setattr(scenes, "apply_edits", lambda *_: None)
-    monkeypatch.setattr(scenes, "draw_channel_response", lambda _: np.ones(257))
+    monkeypatch.setattr(channels, "draw_channel_response", lambda _: np.ones(257))
 
 
 def add_reverberation(samples, seed, measured=()):

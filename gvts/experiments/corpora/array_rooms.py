@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
@@ -31,7 +31,7 @@ def load_measured_rooms(dirha: Path, office: Path) -> ArrayRooms:
 
     def read_office_responses(file: str) -> Array:
         samples, rate, _ = load_audio(office / file)
-        return signal.resample_poly(samples[:, _OFFICE_CHANNELS].T.astype(float), RATE, rate, axis=1)
+        return scipy.signal.resample_poly(samples[:, _OFFICE_CHANNELS].T.astype(float), RATE, rate, axis=1)
 
     rooms = {
         name: np.array([[read_dirha_response(position, file) for file in files] for position in DIRHA_POSITIONS])

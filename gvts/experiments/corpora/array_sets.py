@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, signal
+import scipy
 
 from gvts.arrays import Array
 from gvts.audio.reading import load_audio
@@ -51,16 +51,16 @@ def _clip(samples: Array, _: object) -> Array:
 
 CHANNEL_FAULTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
     "dead": lambda x, _: 0 * x,
-    "covered": lambda x, _: 0.2 * signal.sosfilt(signal.butter(2, 500, fs=RATE, output="sos"), x),
+    "covered": lambda x, _: 0.2 * scipy.signal.sosfilt(scipy.signal.butter(2, 500, fs=RATE, output="sos"), x),
     "clipped": _clip,
 }
 
 
 def convolve_sources(sources: Array, responses: Array, delay: int) -> Array:
     """From (sources, samples) and (sources, channels, taps) to their sum, (channels, samples), `delay` earlier."""
-    size = fft.next_fast_len(sources.shape[1] + responses.shape[2], real=True)
-    spectra = (fft.rfft(np.float32(values), size) for values in (sources, responses))
-    return fft.irfft(np.einsum("sf,scf->cf", *spectra), size)[:, delay : delay + sources.shape[1]]
+    size = scipy.fft.next_fast_len(sources.shape[1] + responses.shape[2], real=True)
+    spectra = (scipy.fft.rfft(np.float32(values), size) for values in (sources, responses))
+    return scipy.fft.irfft(np.einsum("sf,scf->cf", *spectra), size)[:, delay : delay + sources.shape[1]]
 
 
 def place_talker(speech: Array, responses: Array, path: Sequence[int]) -> Array:
@@ -69,7 +69,7 @@ def place_talker(speech: Array, responses: Array, path: Sequence[int]) -> Array:
     positions = np.take(path, stay_indices, mode="wrap")
     visited = np.unique(positions)
     ramp = np.ones((1, round(_TRANSITION_SECONDS * RATE)))
-    weights = signal.oaconvolve(positions == visited[:, None], ramp, "same", axes=1)
+    weights = scipy.signal.oaconvolve(positions == visited[:, None], ramp, "same", axes=1)
     delay = int(np.abs(responses[path[0], 0]).argmax())
     return convolve_sources(speech * weights / weights.sum(axis=0), responses[visited], delay)
 

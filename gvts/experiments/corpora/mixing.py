@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy import signal
+import scipy  # Its submodules load on first use, which spares `prepare own` a second.
 
 from gvts.arrays import Array
 
@@ -16,12 +16,12 @@ _ACTIVITY_MARGIN = 10 ** (-15.9 / 10)  # The margin of ITU-T P.56.
 
 
 def _design_butterworth(order: int, hertz: object, kind: str, rate: int) -> Array:
-    return signal.butter(order, hertz, kind, fs=rate, output="sos")
+    return scipy.signal.butter(order, hertz, kind, fs=rate, output="sos")
 
 
 def _design_resonance(hertz: float, quality: float, gain_db: float, rate: int) -> Array:
-    peak, poles = signal.iirpeak(hertz, quality, fs=rate)
-    return signal.tf2sos(poles + (10 ** (gain_db / 20) - 1) * peak, poles)
+    peak, poles = scipy.signal.iirpeak(hertz, quality, fs=rate)
+    return scipy.signal.tf2sos(poles + (10 ** (gain_db / 20) - 1) * peak, poles)
 
 
 _MICROPHONES: dict[str, Callable[[int], list[Array]]] = {
@@ -55,13 +55,13 @@ def _design_snr_filter(rate: int) -> Array:
 
 
 def compute_noise_power(noise: Array, rate: int) -> float:
-    return float(np.mean(signal.sosfilt(_design_snr_filter(rate), noise) ** 2))
+    return float(np.mean(scipy.signal.sosfilt(_design_snr_filter(rate), noise) ** 2))
 
 
 def compute_active_power(speech: Array, rate: int) -> float:
     """Mean power of the 20 ms blocks that lie within the activity margin of that mean."""
     block = rate // 50
-    squares = signal.sosfilt(_design_snr_filter(rate), speech) ** 2
+    squares = scipy.signal.sosfilt(_design_snr_filter(rate), speech) ** 2
     powers = np.sort(squares[: len(squares) // block * block].reshape(-1, block).mean(axis=1))[::-1]
     means = np.cumsum(powers) / np.arange(1, len(powers) + 1)
     return float(means[powers >= means * _ACTIVITY_MARGIN][-1])
@@ -76,7 +76,7 @@ def draw_noise_at_snr(speech: Array, recording: Array, snr_db: float, rate: int,
 
 
 def apply_microphone(speech: Array, name: str, rate: int, rng: np.random.Generator) -> Array:
-    filtered = signal.sosfilt(build_microphone_filter(name, rate), speech)
+    filtered = scipy.signal.sosfilt(build_microphone_filter(name, rate), speech)
     return filtered + draw_noise_at_snr(filtered, rng.standard_normal(len(speech)), SELF_NOISE_DB, rate, rng)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from gvts.arrays import Array
 from gvts.errors import GvtsError, require
@@ -82,5 +82,5 @@ def generate_noises(rate: int, seconds: int = 60) -> Noises:
         "pink": draw_coloured_noise(1),
         "rumble": draw_coloured_noise(2),
         "surf": draw_coloured_noise(1) * (1.3 + np.sin(2 * np.pi * 0.4 * time)),
-        "hum": signal.sawtooth(2 * np.pi * 100 * time) + 0.2 * draw_coloured_noise(1),
+        "hum": scipy.signal.sawtooth(2 * np.pi * 100 * time) + 0.2 * draw_coloured_noise(1),
     }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import io, signal
+import scipy
 
 from gvts.arrays import Array
 from gvts.errors import GvtsError
@@ -35,8 +35,8 @@ def load_air_rooms(corpus: Path, rate: int) -> dict[str, Rooms]:
 def read_matlab_response(path: Path, variable: str, rate: int) -> Array:
     with path.open("rb") as file:
         try:
-            return signal.resample_poly(io.loadmat(file)[variable].ravel(), rate, MATLAB_RATE)
-        except io.matlab.MatReadError, ValueError, LookupError, OSError:
+            return scipy.signal.resample_poly(scipy.io.loadmat(file)[variable].ravel(), rate, MATLAB_RATE)
+        except scipy.io.matlab.MatReadError, ValueError, LookupError, OSError:
             raise GvtsError(f"{path} is not a MATLAB file with a response {variable}") from None
 
 
@@ -44,5 +44,5 @@ def add_reverberation(speech: Array, response: Array) -> Array:
     """The direct sound keeps its timing, and the whole its length and power."""
     speech = speech.astype(float)
     direct = int(np.abs(response).argmax())
-    reverberant = signal.oaconvolve(speech, response)[direct : direct + len(speech)]
+    reverberant = scipy.signal.oaconvolve(speech, response)[direct : direct + len(speech)]
     return reverberant * (speech.std() / max(reverberant.std(), 1e-20))
