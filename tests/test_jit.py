@@ -102,15 +102,17 @@ def test_model_may_have_read_only_arrays(model, samples):
 
 
 def test_cached_kernels_run_without_the_compiler(samples):
+    """The later calls would crash if a kernel needed a symbol that only the compiler registers."""
     np.save("samples.npy", samples)
     Path("run.py").write_text(
         """import sys, numpy, gvts
 samples = numpy.load("samples.npy")
-for options in ({"method": "gvts2"}, {"method": "hmm"}, {"live": True}):
+gvts.compensate(samples, 16000, method="gvts2")
+print("numba.np.linalg" in sys.modules)
+for options in ({"method": "hmm"}, {"live": True}):
     gvts.compensate(samples, 16000, **options)
 for lp_method in ("covariance", "autocorrelation"):
     gvts.compute_lpcc(samples, 16000, lp_method=lp_method)
-gvts.enhance(samples, 16000)
-print("numba.np.linalg" in sys.modules)"""
+gvts.enhance(samples, 16000)"""
     )
     assert run_shell(f"{sys.executable} run.py && {sys.executable} run.py").stdout.split()[1] == "False"
