@@ -21,8 +21,10 @@ def compute_speech_mean(log_bands: Tensor, values: Tensor) -> Tensor:
 def _compute_running_maximum(rows: Tensor) -> Tensor:
     steps = torch.arange(rows.shape[1], device=rows.device)
     for offset in _FLOOR_OFFSETS:
-        shifted = (rows.index_select(1, (steps + shift).clamp(0, len(steps) - 1)) for shift in (-offset, offset))
-        rows = torch.maximum(rows, torch.maximum(*shifted))
+        before, after = (
+            rows.index_select(1, (steps + shift).clamp(0, rows.shape[1] - 1)) for shift in (-offset, offset)
+        )
+        rows = torch.maximum(rows, torch.maximum(before, after))
     return rows
 
 
