@@ -1,3 +1,3 @@
 """The release number. setup.cfg reads it from here."""
 
-VERSION = "0.10.0"
+VERSION = "0.10.1"
