@@ -170,8 +170,10 @@ def main() -> None:
     print("| Speech | Recogniser | Front end | WER % | Ratio to the first front end |\n|---|---|---|--:|--:|")
     for data, name in product(options.data, options.recognisers):
         for set_name, keys in select_keys(data, options.stride).items():
-            for front_end in options.front_ends if set_name in options.sets else ():
-                baseline = measure_errors(data, set_name, keys, options.front_ends[0], name)
+            if set_name not in options.sets:
+                continue
+            baseline = measure_errors(data, set_name, keys, options.front_ends[0], name)
+            for front_end in options.front_ends:
                 rates = measure_errors(data, set_name, keys, front_end, name)
                 ratio = "{} [{}, {}]".format(*format_with_interval(rates / baseline, ".2f"))
                 print(f"| {data.name}, {set_name} | {name} | {front_end} | {rates[0]:.1f} | {ratio} |", flush=True)

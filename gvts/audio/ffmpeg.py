@@ -16,8 +16,14 @@ from gvts.errors import GvtsError, NoAudioTrackError, NotAudioError, require
 
 _TIME_TOLERANCE_SECONDS = 0.1  # That of FFmpeg's own synchronisation. Timestamps are rounded, and clocks drift.
 _OPUS_RATES = 8000, 12000, 16000, 24000, 48000
-_PCM_SUBTYPES = {"f32": "FLOAT", "f64": "DOUBLE", "s32": "PCM_32", "mul": "ULAW", "ala": "ALAW"}
-_SUBTYPES = {"opus": "OPUS"} | {f"pcm_{name}": subtype for name, subtype in _PCM_SUBTYPES.items()}
+_SUBTYPES = {
+    "pcm_f32": "FLOAT",
+    "pcm_f64": "DOUBLE",
+    "pcm_s32": "PCM_32",
+    "pcm_mul": "ULAW",
+    "pcm_ala": "ALAW",
+    "opus": "OPUS",
+}
 # These skip damage while the file is opened. The errors of other demuxers at that time concern tags.
 _RESYNCHRONISING_FORMATS = "matroska,webm", "ogg", "flv"
 # These are a bare sequence of frames, so FFmpeg passes a trailing tag or padding to the decoder too.

@@ -37,9 +37,9 @@ def run(line: CommandLine) -> None:
     content = serialise_model(model)
     defaults = asdict(GmfccSettings())
     changed = [format_option(name, value) for name, value in asdict(model.settings).items() if value != defaults[name]]
-    shipped_names = [name for name in SHIPPED_MODELS if serialise_model(load_shipped_model(name)) == content]
+    shipped_names = (name for name in SHIPPED_MODELS if serialise_model(load_shipped_model(name)) == content)
     properties = {
-        "Shipped as": shipped_names[0] if shipped_names else "none",
+        "Shipped as": next(shipped_names, "none"),
         "Format": model.version,
         "SHA-256": hashlib.sha256(content).hexdigest(),
         "Methods": "network (the default), hmm, gvts1, gvts2" if model.network else "hmm (the default), gvts1, gvts2",

@@ -44,8 +44,15 @@ RECIPE_TOOLS = {
 }
 
 # Slurm, Grid Engine and LSF warn with the last four before they kill a job.
-_SIGNAL_NAMES = "TERM", "HUP", "QUIT", "USR1", "USR2", "XCPU", "ALRM"
-_TERMINATION_SIGNALS = [signal.Signals[f"SIG{name}"] for name in _SIGNAL_NAMES]
+_TERMINATION_SIGNALS = (
+    signal.SIGTERM,
+    signal.SIGHUP,
+    signal.SIGQUIT,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+    signal.SIGXCPU,
+    signal.SIGALRM,
+)
 _GC_THRESHOLD = 200000  # Allocations between collections. Loading Numba makes many objects and little garbage.
 
 

@@ -175,8 +175,10 @@ class TableWriter:
             self._script = outputs.open(script, overwrite=overwrite)
 
     def write(self, key: str, matrix: Array) -> None:
-        encode = matrices.encode_text if self._text else partial(matrices.encode_binary, compress=self._compress)
-        self.write_bytes(key, encode(matrix))
+        if self._text:
+            self.write_bytes(key, matrices.encode_text(matrix))
+        else:
+            self.write_bytes(key, matrices.encode_binary(matrix, compress=self._compress))
 
     def write_number(self, key: str, number: float) -> None:
         self.write_bytes(key, f"{number:.9g}\n".encode())

@@ -134,3 +134,18 @@ def test_array_conditions(work, recognisers, capfd):
         (work / "rows" / row / "decode_array_test/hyp.16").symlink_to(work / "data/dev" / hypotheses)
     importlib.import_module("array_conditions").main(work, ["first", "second"])
     assert read_table(capfd.readouterr().out)["All"] == [100, 0, 0]
+
+
+def test_speed_and_library(wav_scp, capfd):
+    speed = importlib.import_module("speed")
+    Path("wav.scp").rename("corpus.scp")
+    speed.run_cases([case for case in speed.list_cases() if case.work == "library compute_mfcc"], 1)
+    assert read_table(capfd.readouterr().out)["library compute_mfcc"][1] > 20  # MB
+    assert [matrix.shape[1] for matrix in read_ark("out.ark").values()] == [13] * 3
+
+
+def test_denoiser_keeps_the_rate_and_length(samples, monkeypatch):
+    denoisers = importlib.import_module("denoisers")
+    monkeypatch.setitem(denoisers.DENOISERS, "halve", (lambda audio: audio / 2, 48000))
+    output = denoisers.denoise_recording("halve", denoisers.Recording(samples, 16000)).samples
+    assert np.std(output - samples / 2) < 0.05 * samples.std()

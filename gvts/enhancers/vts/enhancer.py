@@ -1,7 +1,6 @@
 """`--method=gvts1` and `gvts2`: the functions of gvts.py, applied to each chunk of a recording."""
 
 from dataclasses import asdict, dataclass
-from functools import partial
 
 import numpy as np
 
@@ -83,8 +82,11 @@ class GvtsEnhancer:
         return split_utterance(frames, given, self.analysis, self._options)
 
     def _fit_noise(self, chunk: Chunk) -> tuple[Array, list[NoiseGaussian]]:
-        fit = partial(fit_noise_gaussians, chunk.log_bands, self._gmm.alpha, self._gmm.domain)
-        return fit(self._options.noise_frames, chunk.estimation_frames, chunk.log_noise)
+        gmm = self._gmm
+        noise_frames = self._options.noise_frames
+        return fit_noise_gaussians(
+            chunk.log_bands, gmm.alpha, gmm.domain, noise_frames, chunk.estimation_frames, chunk.log_noise
+        )
 
     def _compensate_chunks(self, chunks: list[Chunk], previous_channel: Array | None) -> tuple[Array, list[Estimate]]:
         estimates = estimate_chunks(chunks, self._compensate_chunk, previous_channel)

@@ -7,7 +7,6 @@ which is 1 + alpha x: the Jacobians are the same, and alpha = 0 gives log VTS wi
 Arrays are float32. Bands are their rows, except in the arguments and results of the two `compensate_` functions.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +43,9 @@ class CleanGmm(NamedTuple):
         mu_x = domain.basis.T @ model.gmm.means.T
         sigma_x = np.ascontiguousarray(model.gmm.variances.T)
         log_mean_x = invert_genlog(mu_x @ model.gmm.weights, alpha)
-        log_x = invert_genlog(mu_x, alpha)
-        return cls(alpha, domain, model.gmm.weights, log_x, sigma_x, log_mean_x, model.phase_variance)
+        return cls(
+            alpha, domain, model.gmm.weights, invert_genlog(mu_x, alpha), sigma_x, log_mean_x, model.phase_variance
+        )
 
 
 class Channel(NamedTuple):
@@ -118,8 +118,10 @@ def estimate_shared_channel(
     else:
         channel = Channel(np.zeros_like(gmm.log_mean_x))
     for _ in range(channel_iterations):
-        remove = partial(remove_noise, gmm=gmm, channel=channel, estimator=estimator, phase_variance=phase_variance)
-        xh = [remove(noisy, noise=noise)[:, valid_frames] for noisy, noise, valid_frames in observed]
+        xh = [
+            remove_noise(noisy, gmm, noise, channel, estimator, phase_variance)[:, valid_frames]
+            for noisy, noise, valid_frames in observed
+        ]
         channel = estimate_channel(np.hstack(xh), gmm)
     return channel.log_h
 
